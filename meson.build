@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+project('mlx5sim', 'c',
+        license: 'GPL-2.0-or-later',
+        meson_version: '>=1.0',
+        default_options: ['c_std=gnu11', 'werror=true', 'warning_level=2',
+                          'buildtype=debugoptimized'])
+
+add_project_arguments('-Wno-unused-parameter', '-Wno-sign-compare',
+                      '-Wno-missing-field-initializers', '-Wshadow',
+                      '-Wmissing-prototypes', '-Wstrict-prototypes',
+                      '-Wformat-security', '-Wvla', language: 'c')
+
+if get_option('guest')
+  subdir('guest')
+endif
+
+if get_option('tests')
+  glib = dependency('glib-2.0', version: '>=2.66', include_type: 'system')
+  subdir('hw/rdma/mlx5sim')
+  core = declare_dependency(
+    link_with: static_library('mlx5sim', mlx5sim_core_sources,
+                              include_directories: mlx5sim_core_inc,
+                              dependencies: glib),
+    include_directories: mlx5sim_core_inc,
+    dependencies: glib)
+  subdir('tests/unit')
+endif
