@@ -37,6 +37,12 @@ class Archive:
         with self._apt() as env:
             return process.output(["apt-cache", "pkgnames", prefix], env=env).split()
 
+    def versions(self, packages: Sequence[str]) -> dict[str, str]:
+        with self._apt() as env:
+            listing = process.output(["apt-cache", "show", "--no-all-versions", *packages], env=env)
+        return dict(re.findall(r"^Package: (\S+)$.*?^Version: (\S+)$", listing,
+                               re.MULTILINE | re.DOTALL))
+
     def source_versions(self, package: str) -> list[str]:
         with self._apt() as env:
             listing = process.output(["apt-cache", "showsrc", "--only-source", package], env=env)

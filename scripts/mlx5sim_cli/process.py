@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -33,17 +34,30 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     return {**os.environ, "LC_ALL": "C.UTF-8", "PATH": path, **(extra or {})}
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
 def _kill(child: subprocess.Popen[bytes]) -> None:
     if child.poll() is None:
         with suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)
 
 
-def stop_all() -> None:
-    """Kill every child and refuse new ones, so that worker threads end after an interrupt."""
-    _stopping.set()
-    for child in list(_children):
-        _kill(child)
+@contextmanager
+def workers(count: int) -> Iterator[ThreadPoolExecutor]:
+    """Yield a thread pool. If the block is interrupted or fails, every child is killed."""
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool
+        pool.shutdown()
+    except BaseException:
+        _stopping.set()
+        for child in list(_children):
+            _kill(child)
+        pool.shutdown(cancel_futures=True)
+        _stopping.clear()
+        raise
 
 
 @contextmanager
