@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash disable=SC2034
+# What init and the guest's helper commands share.
+
+# The settings of this run, which the host writes into run.conf.
+nics=''              # the devices' PCI addresses
+adversarial=''       # set to switch the hardened mode on
+keep_grace_period='' # set to leave the fw_fatal reporter as it is
+share=''             # the host's current directory, if shared
+command=''           # quoted for the shell
+terminal_rows=''     # set to run an interactive shell instead
+terminal_columns=''
+blocked_seconds=''   # after which the kernel reports a blocked task
+# shellcheck source=/dev/null
+. /etc/mlx5sim/run.conf
+
+# Print the path of a virtio serial port, waiting for the kernel to announce it.
+port() {
+    local path
+    while :; do
+        for path in /dev/vport*p"$1"; do
+            [ ! -e "$path" ] || { echo "$path"; return; }
+        done
+        sleep 0.05
+    done
+}
+
+# Send a line to the host and print its answer; fail if the host says no.
+ask_host() (
+    # A port can be opened only once, which makes callers take turns.
+    until command exec 3<>"$(port 5)"; do
+        sleep 0.05
+    done 2>/dev/null
+    printf '%s\n' "$*" >&3
+    read -r verdict answer <&3
+    printf '%s\n' "$answer"
+    [ "$verdict" = yes ]
+)

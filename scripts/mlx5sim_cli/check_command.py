@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""`check`: run scenarios, and set each kernel's outcome beside what is expected of it."""
+
+import argparse
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from . import guest_root, machine, options, parts, process, properties, scenario, text_file
+from .errors import EXIT_BAD, EXIT_CANNOT_TELL, EXIT_GOOD, UsageError
+from .trial import Trial
+
+COLUMN_WIDTH = 24
+SHOWN_EVIDENCE = 6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("names", metavar="NAME|GROUP|FILE", nargs="*", help="default: all")
+    options.add_guest_options(parser)
+    parser.add_argument("--repeat", metavar="N", type=options.integer(1, 1000), default=1,
+                        help="run each N times, and show how often each outcome came")
+    parser.add_argument("--jobs", metavar="N", type=options.integer(1, 256),
+                        default=min(process.cores(), 8), help="guests at once (%(default)s)")
+    parser.add_argument("--list", action="store_true", help="list the scenarios and run nothing")
+
+
+def _with_options(chosen: scenario.Scenario, args: argparse.Namespace) -> scenario.Scenario:
+    timeout = chosen.plan.timeout if args.timeout is None else args.timeout or None
+    return replace(chosen, plan=replace(chosen.plan, timeout=timeout,
+                                        packages=(*chosen.plan.packages, *args.packages)))
+
+
+def _validate(qemu: Path, scenarios: Sequence[scenario.Scenario]) -> None:
+    for each in scenarios:
+        for name, position in each.property_positions.items():
+            properties.check_name(qemu, name, position)
+        try:
+            machine.validate(qemu, each.plan)
+        except machine.BadProperty as error:
+            raise UsageError(f"{each.name}: {error}") from error
+        guest_root.prepare(each.plan.packages)
+
+
+def _run(rows: Sequence[Sequence[Trial]], repeat: int, jobs: int) -> None:
+    """Run the trials, printing each row as soon as it and those above it are complete."""
+    name_width = max(len(row[0].scenario.name) for row in rows)
+
+    def show(name: str, cells: Sequence[str]) -> None:
+        padded = [name.ljust(name_width), *(cell.ljust(COLUMN_WIDTH) for cell in cells)]
+        print("  ".join(padded).rstrip(), flush=True)
+
+    show("", [trial.parts.kernel.name + " (adversarial)" * trial.adversarial for trial in rows[0]])
+    with process.workers(jobs) as pool:
+        pending = [[pool.submit(trial.run_once) for trial in row for _ in range(repeat)
+                    if not isinstance(trial.expected, str)] for row in rows]
+        for row, futures in zip(rows, pending):
+            for future in futures:
+                future.result()
+            show(row[0].scenario.name, [trial.cell() for trial in row])
+
+
+def _explain(trial: Trial) -> None:
+    status, reason = trial.status()
+    if status == "passed":
+        return
+    print(f"\n{trial.scenario.name} on {trial.parts.kernel.name}: {status}: {reason}")
+    for result in trial.misses()[:1]:
+        verdict = result.verdict
+        for line in [verdict.summary, *verdict.evidence[:SHOWN_EVIDENCE], f"logs: {result.folder}"]:
+            print(f"  {line}")
+
+
+def _summarise(trials: Sequence[Trial]) -> int:
+    counts = Counter(trial.status()[0] for trial in trials)
+    print(f"\n{counts['passed']} passed, {counts['failed']} failed" + "".join(
+        f", {counts[status]} {status}" for status in ("undecided", "skipped") if counts[status]))
+    if counts["failed"]:
+        return EXIT_BAD
+    return EXIT_GOOD if counts["passed"] and not counts["undecided"] else EXIT_CANNOT_TELL
+
+
+def main(args: argparse.Namespace) -> int:
+    scenarios = [_with_options(each, args) for each in scenario.select(args.names)]
+    if not scenarios:
+        raise UsageError(f"there is no scenario in {scenario.CATALOGUE}")
+    if args.list:
+        width = max(len(each.name) for each in scenarios)
+        for each in scenarios:
+            print(f"{each.name:{width}}  {each.cause:8}  {each.title}")
+        return EXIT_GOOD
+    text_file.check_writable(args.json)
+    columns = parts.prepare(options.chosen_kernels(args), args.qemu_src, args.packages)
+    _validate(columns[0].qemu, scenarios)
+    rows = [[Trial(each, column, args.adversarial and column.kernel.has_adversarial_mode)
+             for column in columns] for each in scenarios]
+    _run(rows, args.repeat, args.jobs)
+    trials = [trial for row in rows for trial in row]
+    for trial in trials:
+        _explain(trial)
+    text_file.write_json(args.json, {"format": 1, "scenarios": [
+        {"name": each.name, "title": each.title, "cause": each.cause,
+         "results": [trial.to_json() for trial in row]} for each, row in zip(scenarios, rows)]})
+    return _summarise(trials)

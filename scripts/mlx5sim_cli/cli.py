@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The entry point: choose the command, and turn errors and signals into exit statuses."""
+
+import argparse
+import signal
+from collections.abc import Sequence
+from types import FrameType
+
+from . import (check_command, demo_command, kernel_build, options, qemu_command, run_command,
+               test_command)
+from .errors import EXIT_CANNOT_TELL, Error, UsageError
+from .progress import say
+
+COMMANDS = (
+    ("demo", demo_command, "set everything up, show the driver working, then show it lied to"),
+    ("run", run_command, "boot a guest with the driver loaded; run a command, or a shell"),
+    ("check", check_command, "run scenarios: one row each, one column per kernel"),
+    ("test", test_command, "set everything up and run the project's tests"),
+    ("qemu", qemu_command, "run, or print the path of, the QEMU that has the device"),
+)
+
+
+def make_parser() -> options.Parser:
+    parser = options.Parser(prog="scripts/mlx5sim",
+                            description="A ConnectX NIC for QEMU that lies on command.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    kernel = commands.add_parser("kernel", help="build a guest kernel")
+    kernel_commands = kernel.add_subparsers(metavar="COMMAND", required=True)
+    build = ("build", kernel_build, "build a small guest kernel, with patches if given")
+    for group, (name, module, summary) in [*((commands, row) for row in COMMANDS),
+                                           (kernel_commands, build)]:
+        command = group.add_parser(name, help=summary, description=summary)
+        module.add_arguments(command)
+        command.set_defaults(main=module.main)
+    return parser
+
+
+def _split(words: list[str]) -> tuple[list[str], list[str]]:
+    """Separate our own words from those that `run` and `qemu` pass on untouched."""
+    if words[:1] == ["qemu"]:
+        count = 1 + qemu_command.count_own_words(words[1:])
+        return words[:count], words[count:]
+    if words[:1] == ["run"] and "--" in words:
+        return words[:words.index("--")], words[words.index("--") + 1:]
+    return words, []
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    own, passed_on = _split(list(words))
+    parser = make_parser()
+    options.check_spelling(parser, own)
+    args, unused = parser.parse_known_args(own or ["--help"])
+    if unused:
+        raise UsageError(f"unexpected argument '{unused[0]}'"
+                         + ("; put `--` before the guest's command" if own[0] == "run" else ""))
+    args.command = passed_on
+    return args
+
+
+def _on_signal(number: int, _: FrameType | None) -> None:
+    raise SystemExit(128 + number)
+
+
+def main(words: Sequence[str]) -> int:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _on_signal)
+    try:
+        args = parse(words)
+        return int(args.main(args))
+    except Error as error:
+        say(str(error))
+        return error.status
+    except KeyboardInterrupt:
+        say("interrupted")
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        # A full disk, say. Status 1 would make `git bisect run` blame the kernel.
+        say(str(error))
+        return EXIT_CANNOT_TELL

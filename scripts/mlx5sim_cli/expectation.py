@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What a scenario expects of one kind of kernel, and whether some runs met it."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from . import driver_messages
+from .outcome import OUTCOMES, Observations, Verdict
+from .toml_table import Table
+
+KEYS = ("outcome", "log", "check", "status", "rate", "otherwise", "requires", "skip")
+# A race fails when its stated rate would give so few hits less often than this.
+IMPLAUSIBLE = 0.001
+
+
+def read_requirements(table: Table) -> tuple[str, ...]:
+    """Read `requires`, which names kernel options, with or without their `CONFIG_`."""
+    words = table.words("requires")
+    for word in words:
+        if not re.fullmatch(r"\w+", word):
+            table.refuse("requires", f"'{word}' cannot be a kernel option, such as KASAN")
+    return tuple(word.upper().removeprefix("CONFIG_") for word in words)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    outcomes: tuple[str, ...]
+    log: tuple[re.Pattern[str], ...] = ()
+    checks: tuple[str, ...] = ()
+    status: int | None = None
+    # For a race: the share of runs that win it, and the outcomes of those that do not.
+    rate: float | None = None
+    otherwise: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    skip: str | None = None
+
+    @staticmethod
+    def read(table: Table) -> "Expectation":
+        self = Expectation(table.words("outcome", OUTCOMES), table.patterns("log"),
+                           table.words("check", driver_messages.load().checks),
+                           table.number("status", int, 0, 255), table.number("rate", float, 0, 1),
+                           table.words("otherwise", OUTCOMES), read_requirements(table),
+                           table.get("skip", str))
+        if not self.outcomes and not self.skip:
+            table.refuse("outcome", f"[{'.'.join(table.trail)}] needs 'outcome' or 'skip'")
+        for key in ("outcome", "otherwise"):
+            if "not-fired" in table.words(key):
+                table.refuse(key, "'not-fired' is never a pass")
+        if (self.rate is None) != (not self.otherwise):
+            table.refuse("rate", "a race needs both 'rate' and 'otherwise'")
+        return self
+
+    def miss(self, verdict: Verdict, seen: Observations) -> str | None:
+        """Say how a run differs from the expectation, if it does."""
+        if verdict.outcome not in self.outcomes:
+            return f"expected {' or '.join(self.outcomes)}, got {verdict.outcome}"
+        if self.checks and verdict.check not in self.checks:
+            return f"expected check {' or '.join(self.checks)}, got {verdict.check or 'none'}"
+        if self.status is not None and seen.command_status != self.status:
+            return f"expected the workload's status {self.status}, got {seen.command_status}"
+        for pattern in self.log:
+            if not any(pattern.search(line.text) for line in [*seen.log, *seen.stacks]):
+                return f"no line of the kernel's log matches '{pattern.pattern}'"
+        return None
+
+    def problem(self, runs: Sequence[tuple[Verdict, Observations]]) -> str | None:
+        """Say what is wrong with a series of runs, if anything is."""
+        misses = [(verdict, miss) for verdict, seen in runs if (miss := self.miss(verdict, seen))]
+        for verdict, miss in misses:
+            if verdict.outcome not in self.otherwise:
+                return miss
+        hits = len(runs) - len(misses)
+        if self.rate is not None and _chance_of_at_most(hits, len(runs), self.rate) < IMPLAUSIBLE:
+            return f"{hits} hits in {len(runs)} runs are too few for a rate of {self.rate:g}"
+        return None
+
+
+def _chance_of_at_most(hits: int, runs: int, rate: float) -> float:
+    return sum(math.comb(runs, count) * rate**count * (1 - rate)**(runs - count)
+               for count in range(hits + 1))

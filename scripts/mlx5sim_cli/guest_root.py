@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The guest's root file system: Debian packages, unpacked without root and their scripts."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, debian, process, squashfs
+from .errors import UsageError
+
+PACKAGES = ("base-files", "base-passwd", "bash", "busybox-static", "coreutils", "dash", "ethtool",
+            "findutils", "grep", "ibverbs-providers", "ibverbs-utils", "iproute2", "kmod",
+            "libc-bin", "ncurses-base", "netbase", "perftest", "rdma-core", "sed")
+# Raise this when the way that the image is made changes.
+LAYOUT = "1"
+
+
+@dataclass(frozen=True)
+class Root:
+    image: Path
+    busybox: Path
+
+
+def prepare(extra_packages: Iterable[str] = ()) -> Root:
+    packages = sorted({*PACKAGES, *extra_packages})
+    for name in packages:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]+", name):
+            raise UsageError(f"'{name}' cannot be the name of a Debian package")
+
+    def fill(target: Path) -> None:
+        tree = target / "tree"
+        debian.TRIXIE.extract(packages, tree, dependencies=True)
+        _configure(tree)
+        squashfs.pack(tree, target / "root.img")
+        shutil.copy(tree / "usr/bin/busybox", target)
+        shutil.copy(tree / "packages.txt", target)
+        cache.remove(tree)
+
+    entry = cache.entry(cache.folder("roots") / cache.key(LAYOUT, *packages), fill)
+    return Root(entry / "root.img", entry / "busybox")
+
+
+def _configure(tree: Path) -> None:
+    """Do the little that matters of what the packages' scripts would have done."""
+    for name in ("dev", "proc", "sys", "run", "root", "mnt", "tmp", "usr/local/bin"):
+        (tree / name).mkdir(parents=True, exist_ok=True)
+    (tree / "tmp").chmod(0o1777)
+    for name in ("passwd", "group"):
+        shutil.copy(tree / f"usr/share/base-passwd/{name}.master", tree / "etc" / name)
+    shutil.copy(tree / "usr/share/base-files/profile", tree / "etc")
+    (tree / "etc/hosts").write_text("127.0.0.1 localhost mlx5sim\n::1 localhost\n")
+    for applet in process.output([tree / "usr/bin/busybox", "--list"]).split():
+        if not any(os.path.lexists(tree / "usr" / folder / applet) for folder in ("bin", "sbin")):
+            (tree / "usr/bin" / applet).symlink_to("busybox")

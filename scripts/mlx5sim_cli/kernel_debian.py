@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Debian's own kernels, chosen by series (6.12) or by exact version (6.12.113)."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, debian, kernel_image
+from .errors import SetupError, UsageError, hint
+from .progress import say
+
+RELEASE = re.compile(r"linux-(?:image|modules)-(\d+\.\d+\.\d+(?:-\d+|\+deb[\d.]+)-amd64)")
+
+
+@dataclass(frozen=True)
+class Offer:
+    archive: debian.Archive
+    version: str
+    release: str
+    packages: tuple[str, ...]
+
+
+def _packages(release: str, names: set[str]) -> tuple[str, ...]:
+    """Name a release's packages: one, or three since Debian split them. Old parts may be gone."""
+    binary = next((name for name in (f"linux-binary-unsigned-{release}", f"linux-binary-{release}")
+                   if name in names), None)
+    wanted = ((binary, f"linux-modules-{release}", f"linux-base-{release}") if binary
+              else (f"linux-image-{release}",))
+    return wanted if names.issuperset(wanted) else ()
+
+
+def _offers(archive: debian.Archive) -> list[Offer]:
+    names = set(archive.package_names("linux-"))
+    releases = {found[1] for found in map(RELEASE.fullmatch, names) if found}
+    complete = {release: packages for release in releases
+                if (packages := _packages(release, names))}
+    versions = archive.versions([packages[0] for packages in complete.values()])
+    return [Offer(archive, versions[packages[0]].split("-")[0], release, packages)
+            for release, packages in complete.items()]
+
+
+def find(choice: str) -> Offer:
+    seen: set[str] = set()
+    for archive in (debian.TRIXIE, debian.BOOKWORM):
+        offers = _offers(archive)
+        fitting = [offer for offer in offers if f"{offer.version}.".startswith(f"{choice}.")]
+        if fitting:
+            return max(fitting, key=lambda offer: debian.version_order(offer.version))
+        seen.update(".".join(offer.version.split(".")[:choice.count(".") + 1]) for offer in offers)
+    raise UsageError(f"Debian offers no kernel {choice}" + hint(choice, seen))
+
+
+def prepare(choice: str) -> Path:
+    """Return the kernel's folder. A series stays at the version that was newest at first use."""
+    def fill(target: Path) -> None:
+        offer = find(choice)
+        unpacked = target / "unpacked"
+        offer.archive.extract(offer.packages, unpacked)
+        say(f"preparing kernel {offer.release}")
+        modules = target / "tree/lib/modules" / offer.release
+        modules.parent.mkdir(parents=True)
+        _only(unpacked, f"lib/modules/{offer.release}", f"usr/lib/modules/{offer.release}"
+              ).rename(modules)
+        kernel_image.assemble(
+            target, _only(target, "tree/lib/modules/*/vmlinuz*", "unpacked/boot/vmlinuz-*"),
+            _only(target, "tree/lib/modules/*/config", "unpacked/boot/config-*"), offer.release)
+        (unpacked / "packages.txt").rename(target / "packages.txt")
+        cache.remove(unpacked)
+
+    return cache.entry(cache.folder("kernels", "debian") / f"{choice}-v{kernel_image.LAYOUT}", fill)
+
+
+def _only(top: Path, *patterns: str) -> Path:
+    for pattern in patterns:
+        for path in top.glob(pattern):
+            if not path.is_symlink():
+                return path
+    raise SetupError(f"Debian's kernel packages hold none of {', '.join(patterns)}")

@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A running QEMU, and the sockets that lead into it."""
+
+import os
+import re
+import shlex
+import shutil
+import socket
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+from . import cache, guest_root, initramfs, process, qemu_arguments, qmp
+from .errors import SetupError, UsageError
+from .parts import Parts
+from .plan import Plan, Rules
+
+FIRST_NIC = {"id": "nic0"}
+BLOCKED_SECONDS = 5
+KEPT_RUNS = 200
+
+
+class BadProperty(UsageError):
+    """QEMU did not accept the value of a device property."""
+
+
+@dataclass(frozen=True)
+class Machine:
+    pid: int
+    monitor: qmp.Qmp
+    channels: Mapping[str, socket.socket]
+    # The serial console's output, in a file that grows, and its input.
+    console: BinaryIO
+    keyboard: BinaryIO
+    # Holds the run's logs.
+    folder: Path
+    accelerator: str
+
+
+def _socket_pair(stack: ExitStack) -> tuple[socket.socket, socket.socket]:
+    ours, theirs = socket.socketpair()
+    return stack.enter_context(ours), stack.enter_context(theirs)
+
+
+@contextmanager
+def _qemu(command: Sequence[str | Path], log: Path,
+          passed: Sequence[socket.socket] = ()) -> Iterator[tuple[int, qmp.Qmp]]:
+    """Start QEMU with a monitor; yield its process id and the monitor."""
+    with ExitStack() as stack:
+        ours, theirs = _socket_pair(stack)
+        passed = [*passed, theirs]
+        # With setpriv, QEMU dies with us even if we are killed outright.
+        child = stack.enter_context(process.spawn(
+            ["setpriv", "--pdeathsig", "KILL", *command, "-mon", "chardev=qmp,mode=control",
+             "-chardev", f"socket,id=qmp,fd={theirs.fileno()}"],
+            stdout=stack.enter_context(open(log, "wb")), pass_fds=[end.fileno() for end in passed]))
+        for end in passed:
+            end.close()
+        try:
+            monitor = qmp.Qmp(ours)
+            monitor.negotiate()
+            yield child.pid, monitor
+        except qmp.Disconnected as error:
+            status = child.wait()
+            complaint = log.read_text(errors="replace").strip()
+            refusal = re.search(r"-device mlx5sim,.*?: (.*)", complaint)
+            if refusal:
+                raise BadProperty(f"the device refuses its properties: {refusal[1]}") from error
+            raise SetupError(f"QEMU exited with status {status}: {complaint}") from error
+
+
+def add_rules(monitor: qmp.Qmp, all_rules: Sequence[Rules]) -> None:
+    for rules in all_rules:
+        if "\0" in rules.text:
+            line = rules.text.count("\n", 0, rules.text.index("\0")) + 1
+            raise UsageError(f"{rules.source}:{line}: a NUL character; rules are UTF-8 text")
+        try:
+            monitor.execute("mlx5sim-add-rules",
+                            {**FIRST_NIC, "rules": rules.text, "source": rules.source})
+        except qmp.Refused as error:
+            raise UsageError(str(error)) from error
+
+
+def validate(qemu: Path, plan: Plan) -> None:
+    """Have the device itself judge a plan's rules and properties, without booting anything."""
+    with tempfile.TemporaryDirectory() as scratch:
+        board = qemu_arguments.board(replace(plan, nics=1, cpus=1, memory_mib=16), "tcg")
+        with _qemu([qemu, *board], Path(scratch) / "qemu.log") as (_, monitor):
+            add_rules(monitor, plan.rules)
+
+
+def _guest_settings(plan: Plan) -> dict[str, str]:
+    settings = {"nics": " ".join(qemu_arguments.nic_addresses(plan)),
+                "adversarial": "yes" * plan.adversarial,
+                "keep_grace_period": "yes" * plan.keep_grace_period,
+                "share": str(plan.share or ""),
+                "command": shlex.join(plan.command),
+                "blocked_seconds": str(BLOCKED_SECONDS)}
+    if not plan.command:
+        size = shutil.get_terminal_size()
+        settings |= {"terminal_rows": str(size.lines), "terminal_columns": str(size.columns),
+                     "export TERM": os.environ.get("TERM", "vt100")}
+    return settings
+
+
+@contextmanager
+def start(parts: Parts, plan: Plan, extra_arguments: Sequence[str] = ()) -> Iterator[Machine]:
+    """Start QEMU with the guest paused and the rules loaded. It is killed when the block ends."""
+    runs = cache.folder("runs")
+    cache.prune(runs, keep=KEPT_RUNS, spare_seconds=3600)
+    folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=runs))
+    root, kernel = guest_root.prepare(plan.packages), parts.kernel.folder
+    accelerator = qemu_arguments.accelerator()
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder)))
+        archive, output, keys = scratch / "initramfs", scratch / "console", scratch / "keyboard"
+        os.mkfifo(keys)
+        keyboard = stack.enter_context(open(keys, "r+b", buffering=0))
+        console = stack.enter_context(open(output, "w+b", buffering=0))
+        archive.write_bytes(initramfs.build(root.busybox, sorted(kernel.glob("boot/*.ko")),
+                                            parts.programs, _guest_settings(plan)))
+        pairs = {name: _socket_pair(stack) for name in ("terminal", *qemu_arguments.PORTS)}
+        command: list[str | Path] = [
+            parts.qemu, *qemu_arguments.board(plan, accelerator),
+            *qemu_arguments.console(output, keys),
+            *qemu_arguments.guest(plan, kernel / "kernel", archive,
+                                  [root.image, kernel / "modules.img"],
+                                  {name: pair[1].fileno() for name, pair in pairs.items()}),
+            "-d", "guest_errors,unimp", "-D", folder / "device.log", *extra_arguments]
+        pid, monitor = stack.enter_context(
+            _qemu(command, folder / "qemu.log", [pair[1] for pair in pairs.values()]))
+        add_rules(monitor, plan.rules)
+        yield Machine(pid, monitor, {name: pair[0] for name, pair in pairs.items()},
+                      console, keyboard, folder, accelerator)

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Command-line parsing that names the nearest valid word, and the options that commands share."""
+
+import argparse
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from . import kernels
+from .errors import UsageError, hint
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def check_spelling(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
+    """Refuse an unknown command or option, giving its position, which argparse would not."""
+    is_value = False
+    for position, word in enumerate(words, 1):
+        # argparse has no public way to list what a parser accepts.
+        actions = parser._actions
+        options = {name: action for action in actions for name in action.option_strings}
+        commands = next((action.choices for action in actions
+                         if isinstance(action.choices, dict)), None)
+        name = word.partition("=")[0]
+        if is_value:
+            is_value = False
+        elif re.match(r"--?[^\d\s]", word):
+            if name not in options:
+                raise UsageError(f"argument {position}: unknown option '{name}'"
+                                 + hint(name, options))
+            is_value = options[name].nargs != 0 and name == word
+        elif commands is not None:
+            if word not in commands:
+                raise UsageError(f"argument {position}: unknown command '{word}'"
+                                 + hint(word, commands))
+            parser = commands[word]
+
+
+def integer(low: int, high: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        try:
+            value = int(text, 16 if text.lower().startswith("0x") else 10)
+        except ValueError:
+            value = low - 1
+        if not low <= value <= high:
+            raise argparse.ArgumentTypeError(f"'{text}' is not an integer from {low} to {high}")
+        return value
+
+    return convert
+
+
+def add_qemu_source(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--qemu-src", metavar="SRC",
+                        default=os.environ.get("MLX5SIM_QEMU_SRC") or None,
+                        help="QEMU to build: 11.1 (default), 10.0, or a source tree")
+
+
+def add_guest_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--kernel", metavar="K", action="append", default=[],
+                        help="a Debian series or version, a built name, or a build tree "
+                             f"(default {kernels.DEFAULT})")
+    parser.add_argument("--adversarial", action="store_true",
+                        help="switch the hardened mode on, in each kernel that has it")
+    parser.add_argument("--with", metavar="PKG[,PKG]", dest="packages", action="extend", default=[],
+                        type=lambda text: text.split(","),
+                        help="more Debian packages for the guest")
+    parser.add_argument("--timeout", metavar="S", type=integer(0, 10**6),
+                        help="seconds before the command counts as hung; 0 for no limit")
+    parser.add_argument("--json", metavar="FILE", type=Path, help="write the result here")
+    add_qemu_source(parser)
+
+
+def chosen_kernels(args: argparse.Namespace) -> list[str]:
+    choices = list(dict.fromkeys(args.kernel)) or [kernels.DEFAULT]
+    for choice in choices:
+        kernels.check_choice(choice)
+    if args.adversarial and not any(map(kernels.has_adversarial_mode, choices)):
+        raise UsageError(f"--adversarial: no hardened mode in kernel {' or '.join(choices)}; build "
+                         "one with `scripts/mlx5sim kernel build 7.3 --name hardened --patch ...`")
+    return choices

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What one run is to do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+MAX_NICS = 8
+MAX_CPUS = 64
+
+
+@dataclass(frozen=True)
+class Rules:
+    text: str
+    # Names the text in the parser's error messages.
+    source: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    # Empty for an interactive shell.
+    command: tuple[str, ...]
+    # The rules and the properties are for the first NIC.
+    rules: tuple[Rules, ...] = ()
+    properties: Mapping[str, str] = field(default_factory=dict)
+    adversarial: bool = False
+    packages: tuple[str, ...] = ()
+    nics: int = 1
+    cpus: int = 1
+    memory_mib: int = 1024
+    # Seconds that the command may take, or None for no limit.
+    timeout: float | None = None
+    share: Path | None = None
+    keep_grace_period: bool = False
+
+    @property
+    def hostile(self) -> bool:
+        return self.properties.get("hostile") in ("on", "yes", "true", "y")

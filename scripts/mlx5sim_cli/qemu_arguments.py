@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""QEMU's command line for a guest."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from .errors import UsageError, hint
+from .plan import Plan
+
+# The virtio serial ports, numbered from 1 as guest/init-run expects them.
+PORTS = ("stdin", "stdout", "stderr", "heartbeat", "requests")
+
+KERNEL_ARGUMENTS = (
+    "console=ttyS0,115200", "console_msg_format=syslog", "loglevel=5", "log_buf_len=1M",
+    "printk.devkmsg=on", "hostname=mlx5sim",
+    # Any crash ends in a reset at once, which QEMU reports.
+    "oops=panic", "panic=-1", "reboot=triple", "kasan.fault=panic",
+    # Ways to get stacks out of a guest that hangs.
+    "sysrq_always_enabled", "unknown_nmi_panic",
+    # Checks and defences that only cost time here, or that misfire on a busy host.
+    "nokaslr", "mitigations=off", "no_timer_check", "tsc=reliable", "nmi_watchdog=0",
+    "cryptomgr.notests", "init_on_alloc=0", "audit=0", "lsm=capability", "rodata=off",
+)
+
+
+def option(*words: str, **values: object) -> str:
+    """Join the parts of one QEMU option. A doubled comma is a literal one."""
+    parts = [*words, *(f"{name}={value}" for name, value in values.items())]
+    return ",".join(part.replace(",", ",,") for part in parts)
+
+
+def accelerator() -> str:
+    chosen = os.environ.get("MLX5SIM_ACCEL")
+    if chosen and chosen not in ("kvm", "tcg"):
+        raise UsageError(f"MLX5SIM_ACCEL: unknown accelerator '{chosen}'"
+                         + hint(chosen, ("kvm", "tcg")))
+    # Some virtual machines offer a KVM with no hardware behind it, where a boot takes minutes.
+    in_hardware = re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())
+    return chosen or ("kvm" if in_hardware and os.access("/dev/kvm", os.R_OK | os.W_OK) else "tcg")
+
+
+def nic_addresses(plan: Plan) -> list[str]:
+    return [f"0000:{number + 1:02x}:00.0" for number in range(plan.nics)]
+
+
+def board(plan: Plan, accel: str) -> list[str]:
+    """The machine and its NICs: enough to start QEMU and have it check rules and properties."""
+    arguments = [
+        "-nodefaults", "-no-user-config", "-display", "none", "-S",
+        "-machine", "q35,smm=off,sata=off,smbus=off,usb=off,i8042=off",
+        "-accel", accel, "-cpu", "host" if accel == "kvm" else "qemu64,+rdrand,+x2apic",
+        "-smp", str(plan.cpus), "-m", f"{plan.memory_mib}M",
+        "-action", "reboot=shutdown,shutdown=pause"]
+    for number in range(plan.nics):
+        cable = (option("user", restrict="on") if plan.nics == 1 else option("hubport", hubid=0))
+        properties = {"id": f"nic{number}", "bus": f"slot{number}", "netdev": f"net{number}",
+                      "mac": f"52:54:00:15:b3:{number:02x}",
+                      **(plan.properties if number == 0 else {})}
+        arguments += [
+            "-device", option("pcie-root-port", id=f"slot{number}", chassis=number + 1,
+                              addr=f"{0x10 + number:x}"),
+            "-netdev", f"{cable},id=net{number}",
+            "-device", option("mlx5sim", **properties)]
+    return arguments
+
+
+def console(output: Path, keyboard: Path) -> list[str]:
+    # To a file: the serial port would drop characters if a socket filled up on a busy host.
+    return ["-chardev", option("file", f"input-path={keyboard}", id="console", path=output),
+            "-serial", "chardev:console"]
+
+
+def guest(plan: Plan, kernel: Path, initramfs: Path, images: list[Path],
+          descriptors: Mapping[str, int]) -> list[str]:
+    every_cpu_backtrace = ["panic_print=64"] if plan.cpus > 1 else []
+    arguments = ["-kernel", str(kernel), "-initrd", str(initramfs),
+                 "-append", " ".join([*KERNEL_ARGUMENTS, *every_cpu_backtrace]),
+                 "-device", "virtio-serial-pci,max_ports=6,vectors=2"]
+    for name, descriptor in descriptors.items():
+        arguments += ["-chardev", option("socket", id=name, fd=descriptor)]
+    for number, name in enumerate(PORTS, 1):
+        arguments += ["-device", option("virtserialport", chardev=name, nr=number)]
+    arguments += ["-device", "virtconsole,chardev=terminal,nr=0"]
+    for number, image in enumerate(images):
+        arguments += ["-blockdev", option("file", f"node-name=disk{number}", "read-only=on",
+                                          filename=image, locking="off"),
+                      "-device", option("virtio-blk-pci", "num-queues=1", drive=f"disk{number}")]
+    if plan.share:
+        arguments += ["-fsdev", option("local", id="share", path=plan.share,
+                                       security_model="none", multidevs="remap"),
+                      "-device", "virtio-9p-pci,fsdev=share,mount_tag=share"]
+    return arguments

@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""`run`: boot a guest with the driver loaded, and run a command or a shell in it."""
+
+import argparse
+import os
+import sys
+import termios
+import tty
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import options, outcome, parts, properties, session, text_file
+from .errors import UsageError
+from .plan import MAX_CPUS, MAX_NICS, Plan, Rules
+from .progress import say
+from .supervisor import Sink, Sinks, discard
+
+# A fault can make the driver spin for ever, which only a time limit shows.
+FAULTY_TIMEOUT_SECONDS = 120
+SHOWN_EVIDENCE = 25
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [OPTIONS] [-- CMD [ARG ...]]"
+    options.add_guest_options(parser)
+    add = parser.add_argument
+    add("--fault", metavar="RULE", dest="rules", action="append", default=[], help="add a rule")
+    add("--rules", metavar="FILE", dest="rules", action="append", type=Path,
+        help="add the rules in a file")
+    add("--hostile", action="store_true", help="forge completions at random")
+    add("--seed", metavar="N", type=options.integer(0, 2**64 - 1), help="seed for all chance")
+    add("--journal", metavar="FILE", type=Path, help="write each injection here, as a rule")
+    add("--property", metavar="NAME=VALUE", dest="properties", action="append", default=[],
+        help="set a property of the device")
+    add("--nics", metavar="N", type=options.integer(1, MAX_NICS), default=1,
+        help="NICs, cabled together")
+    add("--cpus", metavar="N", type=options.integer(1, MAX_CPUS), default=1, help="guest CPUs")
+    add("--memory", metavar="MIB", type=options.integer(256, 2**20), default=Plan.memory_mib,
+        help="guest memory (default %(default)s)")
+    add("--no-share", action="store_true", help="do not share the current directory")
+    add("--verbose", action="store_true", help="stream the kernel's log to standard error")
+
+
+def _rules(given: list[str | Path]) -> Iterator[Rules]:
+    for item in given:
+        if isinstance(item, Path):
+            yield Rules(text_file.read_text(item), str(item))
+        elif item.strip():
+            yield Rules(item, "--fault")
+        else:
+            raise UsageError("--fault: the rule is empty")
+
+
+def _properties(args: argparse.Namespace) -> dict[str, str]:
+    chosen = {}
+    for setting in args.properties:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise UsageError(f"--property: '{setting}' is not NAME=VALUE")
+        chosen[name] = value
+    own = {"hostile": "on" if args.hostile else None, "seed": args.seed, "journal": args.journal}
+    return chosen | {name: str(value) for name, value in own.items() if value is not None}
+
+
+def make_plan(args: argparse.Namespace, interactive: bool) -> Plan:
+    command = tuple(args.command) or (() if interactive else ("sh",))
+    timeout = args.timeout
+    if timeout is None and command and (args.rules or args.hostile):
+        timeout = FAULTY_TIMEOUT_SECONDS
+    return Plan(command, tuple(_rules(args.rules)), _properties(args), args.adversarial,
+                tuple(args.packages), args.nics, args.cpus, args.memory, timeout or None,
+                share=None if args.no_share else Path.cwd())
+
+
+def _writer(descriptor: int) -> Sink:
+    def write(data: bytes) -> None:
+        while data:
+            data = data[os.write(descriptor, data):]
+
+    return write
+
+
+@contextmanager
+def _input(plan: Plan) -> Iterator[int | None]:
+    """Yield the descriptor that the guest is to read. Only a shell is given the terminal."""
+    if plan.command:
+        yield None if os.isatty(0) else 0
+        return
+    say("booting into a shell; `exit` ends it, and Ctrl-] kills the guest")
+    saved = termios.tcgetattr(0)
+    try:
+        tty.setraw(0)
+        mode = termios.tcgetattr(0)
+        mode[tty.LFLAG] |= termios.ISIG
+        mode[tty.CC][termios.VINTR] = b"\x1d"
+        mode[tty.CC][termios.VQUIT] = mode[tty.CC][termios.VSUSP] = b"\0"
+        termios.tcsetattr(0, termios.TCSANOW, mode)
+        yield 0
+    finally:
+        termios.tcsetattr(0, termios.TCSADRAIN, saved)
+
+
+def _report(result: session.Result) -> None:
+    verdict, count = result.verdict, result.seen.injections
+    say(f"{verdict.outcome}: {verdict.summary}"
+        + (f" ({count} injection{'s' * (count != 1)})" if count else ""))
+    if verdict.outcome in ("clean", "accepted"):
+        return
+    shown = [*verdict.evidence[:SHOWN_EVIDENCE], *result.device_log[:5]]
+    if verdict.outcome == "failed":
+        shown = [*verdict.evidence, *result.device_log[:SHOWN_EVIDENCE]]
+    sys.stderr.writelines(f"  {line}\n" for line in shown)
+    say(f"the logs are in {result.folder}")
+
+
+def main(args: argparse.Namespace) -> int:
+    choices = options.chosen_kernels(args)
+    if len(choices) > 1:
+        raise UsageError("`run` boots one kernel; `check` compares several")
+    plan = make_plan(args, interactive=os.isatty(0))
+    text_file.check_writable(args.json)
+    text_file.check_writable(args.journal)
+    [ready] = parts.prepare(choices, args.qemu_src, plan.packages)
+    for name in plan.properties:
+        properties.check_name(ready.qemu, name, "--property")
+    sinks = Sinks(_writer(1), _writer(2), _writer(2) if args.verbose else discard)
+    with _input(plan) as stdin:
+        result = session.run(ready, plan, sinks, stdin)
+    _report(result)
+    text_file.write_json(args.json, result.to_json())
+    return outcome.exit_status(result.verdict.outcome, result.seen.command_status)

@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Scenario files: reading them, and finding them by name. docs/scenarios.md has the format."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import PROJECT, expectation
+from .errors import UsageError, hint
+from .expectation import Expectation
+from .kernels import Kernel
+from .plan import MAX_CPUS, MAX_NICS, Plan, Rules
+from .toml_table import Table
+
+CATALOGUE = PROJECT / "scenarios"
+KEYS = ("format", "title", "notes", "cause", "rules", "workload", "cpus", "nics", "timeout",
+        "packages", "keep_grace_period", "requires", "device", "expect")
+CAUSES = ("hardware", "hostile")
+KINDS = ("stock", "hardened")
+SERIES = re.compile(r"\d+\.\d+")
+DEFAULT_TIMEOUT_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    title: str
+    cause: str
+    plan: Plan
+    # Where each device property is written, for errors that only QEMU can find.
+    property_positions: Mapping[str, str]
+    requires: tuple[str, ...]
+    # By kind of kernel and series; the series "" stands for all others.
+    expectations: Mapping[tuple[str, str], Expectation]
+
+    def expectation(self, kind: str, kernel: Kernel) -> Expectation | str:
+        """Return what is expected of a kernel, or the reason to skip it."""
+        found = self.expectations.get((kind, kernel.series)) or self.expectations.get((kind, ""))
+        if found is None:
+            return f"nothing is expected of a {kind} {kernel.series} kernel"
+        lacking = [f"CONFIG_{name}" for name in (*self.requires, *found.requires)
+                   if name not in kernel.options]
+        return found.skip or (f"the kernel lacks {', '.join(lacking)}" if lacking else found)
+
+
+def _rules(top: Table) -> tuple[Rules, ...]:
+    text = top.get("rules", str) or ""
+    if not text.strip():
+        return ()
+    start = top.text.find(text, top.offset("rules"))
+    if start < 0:
+        return (Rules(text, f"{top.path} (rules)"),)
+    # Blank out all that precedes them, so that the parser's positions are the file's.
+    return (Rules(re.sub(r"[^\n]", " ", top.text[:start]) + text, str(top.path)),)
+
+
+def _properties(device: Table) -> dict[str, str]:
+    properties = {}
+    for name, value in device.values.items():
+        if not isinstance(value, (bool, int, str)):
+            device.refuse(name, f"'{name}' must be a string, an integer, true or false")
+        properties[name] = ("off", "on")[value] if isinstance(value, bool) else str(value)
+    return properties
+
+
+def _expectations(expect: Table) -> dict[tuple[str, str], Expectation]:
+    expect.allow_only(KINDS)
+    found = {}
+    for kind in expect.values:
+        table = expect.table(kind)
+        for key in filter(str.isdigit, table.values):
+            table.refuse(key, f'a series needs quotes, as in [expect.{kind}."6.12"]')
+        all_series = [key for key in table.values if SERIES.fullmatch(key)]
+        table.allow_only([*expectation.KEYS, *all_series])
+        if len(table.values) > len(all_series) or not all_series:
+            found[kind, ""] = Expectation.read(table)
+        for series in all_series:
+            table.table(series).allow_only(expectation.KEYS)
+            found[kind, series] = Expectation.read(table.table(series))
+    if not found:
+        expect.refuse("stock", "a scenario needs [expect.stock] or [expect.hardened]")
+    return found
+
+
+def load(path: Path, name: str) -> Scenario:
+    top = Table.load(path, version=1)
+    top.allow_only(KEYS)
+    top.get("notes", str)
+    top.require("cause", str)
+    device = top.table("device")
+    plan = Plan(("sh", "-ec", top.require("workload", str)), _rules(top), _properties(device),
+                packages=top.words("packages"), nics=top.number("nics", int, 1, MAX_NICS) or 1,
+                cpus=top.number("cpus", int, 1, MAX_CPUS) or 1,
+                timeout=top.number("timeout", float, 1, 86400) or DEFAULT_TIMEOUT_SECONDS,
+                keep_grace_period=bool(top.get("keep_grace_period", bool)))
+    return Scenario(name, top.require("title", str), top.words("cause", CAUSES)[0], plan,
+                    {key: device.position(key) for key in device.values},
+                    expectation.read_requirements(top), _expectations(top.table("expect")))
+
+
+def _files(word: str, catalogue: Mapping[str, Path]) -> dict[str, Path]:
+    wanted = word.rstrip("/")
+    named = {name: path for name, path in catalogue.items()
+             if name == wanted or wanted in name.split("/")}
+    if named:
+        return named
+    if word and Path(word).is_dir():
+        files = sorted(set(Path(word).rglob("*.toml")))
+        files = [path for path in files if path.resolve() != CATALOGUE / "checks.toml"]
+        if not files:
+            raise UsageError(f"there is no scenario in the folder {word}")
+        return {str(path.with_suffix("")): path for path in files}
+    if word.endswith(".toml") or Path(word).is_file():
+        return {word.removesuffix(".toml"): Path(word)}
+    known = [*catalogue, *(part for name in catalogue for part in name.split("/"))]
+    raise UsageError(f"unknown scenario or group '{word}'" + hint(word, known))
+
+
+def select(words: Sequence[str], top: Path = CATALOGUE) -> list[Scenario]:
+    """Load the scenarios that names, groups, files and folders stand for; by default, all."""
+    catalogue = {str(path.relative_to(top).with_suffix("")): path
+                 for path in sorted(top.glob("*/*.toml"))}
+    chosen = {} if words else catalogue
+    for word in words:
+        chosen |= _files(word, catalogue)
+    return [load(path, name) for name, path in chosen.items()]

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""One run from start to finish, and its result."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from . import machine, outcome
+from .parts import Parts
+from .plan import Plan
+from .supervisor import Sinks, Supervisor
+
+DEVICE_LOG_LINES = 200
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: outcome.Verdict
+    seen: outcome.Observations
+    kernel: str
+    release: str
+    kind: str
+    accelerator: str
+    journal: list[str]
+    counters: dict[str, int]
+    device_log: list[str]
+    folder: Path
+    seconds: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": 1, "outcome": self.verdict.outcome, "summary": self.verdict.summary,
+                "check": self.verdict.check, "fired": self.seen.injections,
+                "evidence": list(self.verdict.evidence),
+                "command_status": self.seen.command_status,
+                "kernel": self.kernel, "release": self.release, "kind": self.kind,
+                "accelerator": self.accelerator, "rules": self.seen.rules,
+                "injections": self.journal, "device": self.counters,
+                "device_log": self.device_log, "logs": str(self.folder),
+                "seconds": round(self.seconds, 1)}
+
+
+def kind_of(adversarial: bool) -> str:
+    return "hardened" if adversarial else "stock"
+
+
+def _feed(source: int | None, channel: socket.socket) -> None:
+    """Copy our input to the guest, in a thread of its own since either side may block."""
+    with suppress(OSError):
+        while source is not None and (data := os.read(source, 1 << 16)):
+            channel.sendall(data)
+    with suppress(OSError):
+        channel.shutdown(socket.SHUT_WR)
+
+
+@contextmanager
+def supervised(parts: Parts, plan: Plan, sinks: Sinks = Sinks(), stdin: int | None = None,
+               qemu_arguments: Sequence[str] = ()) -> Iterator[Supervisor]:
+    """Yield the supervisor of a paused guest, for callers that steer it themselves."""
+    with machine.start(parts, plan, qemu_arguments) as started, \
+            open(started.folder / "kernel.log", "wb", buffering=0) as log:
+        def to_console(data: bytes) -> None:
+            log.write(data.replace(b"\r", b""))
+            sinks.console(data)
+
+        channel = started.channels["stdin" if plan.command else "terminal"]
+        threading.Thread(target=_feed, args=(stdin, channel), daemon=True).start()
+        yield Supervisor(started, plan, replace(sinks, console=to_console))
+
+
+def run(parts: Parts, plan: Plan, sinks: Sinks = Sinks(), stdin: int | None = None) -> Result:
+    began = time.monotonic()
+    with supervised(parts, plan, sinks, stdin) as supervisor:
+        seen = supervisor.finish()
+    ended = supervisor.machine
+    with open(ended.folder / "device.log", encoding="utf-8", errors="replace") as file:
+        device_log = [line.rstrip() for _, line in zip(range(DEVICE_LOG_LINES), file)]
+    journal = [event["data"]["rule"] for event in ended.monitor.events
+               if event["event"] == "MLX5SIM_INJECTION"]
+    return Result(outcome.judge(seen), seen, parts.kernel.name, parts.kernel.release,
+                  kind_of(plan.adversarial), ended.accelerator, journal, supervisor.counters,
+                  device_log, ended.folder, time.monotonic() - began)

@@ -1,0 +1,210 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Following a guest from boot to verdict: its output, reports, requests and time limits."""
+
+import select
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from . import driver_messages, guest_requests, kernel_log, outcome, qmp
+from .clock import TICK_SECONDS, FairClock
+from .errors import SetupError
+from .hang_watch import HangWatch
+from .machine import FIRST_NIC, Machine
+from .plan import Plan
+
+REPORT = "mlx5sim-init: "
+# The driver waits for up to two minutes for firmware that does not start.
+PHASE_SECONDS = {"boot": 120.0, "driver": 180.0, "probe": 180.0}
+# A recovery logs as it goes, so after this long a silence none is coming.
+RECOVERY_IDLE_SECONDS = 10
+RECOVERY_SECONDS = 90
+LONGEST_LINE = 1 << 20
+
+Sink = Callable[[bytes], object]
+
+
+def discard(_: bytes) -> None:
+    """The sink for output that nobody wants."""
+
+
+@dataclass(frozen=True)
+class Sinks:
+    stdout: Sink = discard
+    stderr: Sink = discard
+    console: Sink = discard
+
+
+class Supervisor:
+    def __init__(self, machine: Machine, plan: Plan, sinks: Sinks) -> None:
+        self.machine = machine
+        self.seen = outcome.Observations(hostile=plan.hostile)
+        self.phase = "boot"
+        # The device's counters, as last read.
+        self.counters: dict[str, int] = {}
+        self._sinks = sinks
+        self._limits: dict[str, float | None] = {**PHASE_SECONDS, "command": plan.timeout}
+        self._clock = FairClock(machine.pid)
+        self._watch = HangWatch()
+        self._phase_began = 0.0
+        self._counters_read = 0.0
+        self._last_line = 0.0
+        self._rules_cleared = False
+        self._partial = {"console": b"", "requests": b""}
+        self._readers: dict[socket.socket, Sink] = {
+            machine.channels[name]: reader for name, reader in (
+                ("stdout", sinks.stdout), ("terminal", sinks.stdout), ("stderr", sinks.stderr),
+                ("requests", self._on_requests),
+                ("heartbeat", lambda _: self._watch.heartbeat(self._clock.now)))}
+
+    def run_until(self, condition: Callable[[], bool]) -> None:
+        """Let the guest run until the condition holds, or until it ends, crashes or hangs."""
+        self.machine.monitor.execute("cont")
+        while not (condition() or self.phase == "end" or self.seen.hang or self._shutdown()):
+            self._pump(TICK_SECONDS)
+            if self._clock.now - self._counters_read > 0.5:
+                self.read_counters()
+            self.seen.hang = self._watch.reason(self._clock.now) or self._overrun()
+
+    def finish(self) -> outcome.Observations:
+        self.run_until(lambda: False)
+        shutdown = self._shutdown()
+        self._drain()
+        if self.seen.hang:
+            self._collect_stacks()
+        self.read_counters()
+        self._note_rules()
+        self.seen.reset = shutdown == "guest-reset"
+        if self.phase == "boot" and not any("mlx5_" in line.text for line in self.seen.log):
+            self._give_up("the guest did not boot")
+        if shutdown and not self.seen.reset:
+            self._give_up("the guest was shut down before its command ended")
+        return self.seen
+
+    def read_counters(self) -> None:
+        self.counters = self._ask_device("query-mlx5sim") or self.counters
+        self._counters_read = self._clock.now
+        self._watch.command_count(self._clock.now, self.counters.get("commands", 0))
+
+    def _ask_device(self, command: str) -> Any:
+        # The guest may have had the device unplugged.
+        with suppress(qmp.Refused):
+            return self.machine.monitor.execute(command, FIRST_NIC)
+        return None
+
+    def _note_rules(self) -> None:
+        if not self._rules_cleared:
+            rules = self._ask_device("query-mlx5sim-rules")
+            self.seen.rules = self.seen.rules if rules is None else rules
+        self.seen.injections = self.counters.get("injections", 0)
+
+    def _give_up(self, problem: str) -> None:
+        tail = kernel_log.excerpt([*self.seen.log, *self.seen.stacks], limit=10000)[-25:]
+        raise SetupError("\n  ".join([f"{problem}; the kernel's log ends:", *tail]))
+
+    def _shutdown(self) -> str | None:
+        return next((event["data"]["reason"] for event in self.machine.monitor.events[-8:]
+                     if event["event"] == "SHUTDOWN"), None)
+
+    def _overrun(self) -> str | None:
+        limit = self._limits.get(self.phase)
+        if limit is not None and self._clock.now - self._phase_began > limit:
+            return f"the {self.phase} exceeded its time limit of {limit:g} s"
+        return None
+
+    def _pump(self, seconds: float) -> bool:
+        """Take in what has arrived, waiting a while if nothing has; return whether any had."""
+        monitor = self.machine.monitor
+        ready, _, _ = select.select([monitor.connection, *self._readers], [], [], seconds)
+        # First, since a reader that sends a command would use up what the monitor has.
+        if monitor.connection in ready:
+            ready.remove(monitor.connection)
+            monitor.receive()
+        for channel in ready:
+            with suppress(ConnectionResetError):
+                self._readers[channel](channel.recv(1 << 16))
+        logged = self._read_console()
+        self._clock.tick()
+        return bool(ready or logged)
+
+    def _drain(self) -> None:
+        """Fetch the output that QEMU still holds. A command makes it go round its loop once."""
+        deadline = self._clock.now + 5
+        while self._clock.now < deadline:
+            self.machine.monitor.execute("query-status")
+            if not self._pump(0.02):
+                return
+
+    def _lines(self, channel: str, data: bytes) -> list[bytes]:
+        *lines, rest = (self._partial[channel] + data).split(b"\n")
+        self._partial[channel] = rest[-LONGEST_LINE:]
+        return lines
+
+    def _read_console(self) -> bool:
+        data = self.machine.console.read(LONGEST_LINE)
+        self._sinks.console(data)
+        for line in map(kernel_log.parse, self._lines("console", data)):
+            self._last_line = self._clock.now
+            (self.seen.stacks if self.seen.hang else self.seen.log).append(line)
+            self._watch.log_line(self._clock.now, line.text)
+            if not line.from_kernel and line.text.startswith(REPORT) and not self.seen.hang:
+                phase, _, detail = line.text.removeprefix(REPORT).partition(" ")
+                self._enter(phase, detail)
+        return bool(data)
+
+    def _enter(self, phase: str, detail: str) -> None:
+        self.phase, self._phase_began = phase, self._clock.now
+        if phase == "error":
+            self._give_up(f"the guest {detail}")
+        elif phase == "driver" and not any("mlx5_" in line.text for line in self.seen.log):
+            # What a kernel says while it boots is not about the device, unless mlx5 is built in.
+            self.seen.log.clear()
+        elif phase == "probe":
+            self.seen.command_status = int(detail)
+        elif phase == "end":
+            self.seen.usable = detail == "usable"
+
+    def _on_requests(self, data: bytes) -> None:
+        for line in self._lines("requests", data):
+            granted, answer = self._answer(line.decode(errors="replace"))
+            self.machine.channels["requests"].sendall(
+                f"{'yes' if granted else 'no'} {answer}\n".encode())
+
+    def _answer(self, request: str) -> tuple[bool, str]:
+        kind, _, detail = request.partition(" ")
+        if kind == "keep-probing":
+            self._read_console()
+            return self._recovery_may_come(), ""
+        if kind == "command-ended":
+            # The probe asks whether the device works, so it must not be lied to itself.
+            self._note_rules()
+            self._ask_device("mlx5sim-clear-rules")
+            self._rules_cleared = True
+            return True, ""
+        self.read_counters()
+        self._note_rules()
+        return guest_requests.forward(self.machine.monitor, detail)
+
+    def _recovery_may_come(self) -> bool:
+        given_up = driver_messages.load().given_up
+        now = self._clock.now
+        return (not any(driver_messages.matches(given_up, line.text) for line in self.seen.log)
+                and now - max(self._phase_began, self._last_line) < RECOVERY_IDLE_SECONDS
+                and now - self._phase_began < RECOVERY_SECONDS)
+
+    def _collect_stacks(self) -> None:
+        """Ask for the blocked tasks, then for the CPUs; only an NMI reaches a CPU that is deaf."""
+        for key in (b"w", b"l"):
+            self.machine.monitor.execute("chardev-send-break", {"id": "console"})
+            self.machine.keyboard.write(key)
+            self._wait_for_quiet()
+        if not any("+0x" in line.text for line in self.seen.stacks):
+            self.machine.monitor.execute("inject-nmi")
+            self._wait_for_quiet()
+
+    def _wait_for_quiet(self) -> None:
+        began = self._clock.now
+        while self._clock.now - max(began, self._last_line) < 0.5 and self._clock.now - began < 5:
+            self._pump(TICK_SECONDS)

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The project's test suites. Each builds what it needs, then yields its cases as they end."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from . import (PROJECT, build_tools, cache, debian, kernels, lint, meson_project, parts, process,
+               qemu_build, tap)
+from .errors import SetupError
+from .tap import Case
+
+PROGRAM_SECONDS = 900
+FULL_SECONDS = 4 * 3600
+SANITIZED = ("-Dtests=true", "-Db_sanitize=address,undefined")
+SANITIZER_SETTINGS = {"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+                      "G_SLICE": "always-malloc"}
+
+
+def _meson_tests(build: Path, leave_out: Collection[str] = ()) -> Iterator[Case]:
+    tests = {name: test for name, test in meson_project.tests(build).items()
+             if name not in leave_out}
+    programs = [os.path.relpath(test["cmd"][0], build) for test in tests.values()]
+    process.Step("building the test programs").run(["ninja", *programs], cwd=build,
+                                                   env=build_tools.environment())
+    for name, test in tests.items():
+        yield from tap.run(name, test["cmd"], PROGRAM_SECONDS, Path(test["workdir"] or build),
+                           SANITIZER_SETTINGS | test["env"])
+
+
+def _unit(_: argparse.Namespace) -> Iterator[Case]:
+    with meson_project.configured("unit", *SANITIZED) as build:
+        yield from _meson_tests(build)
+
+
+def _kernel_include() -> Path:
+    def fill(target: Path) -> None:
+        offered = [name for name in debian.TRIXIE.package_names(f"linux-headers-{kernels.DEFAULT}.")
+                   if name.endswith("-common")]
+        if not offered:
+            raise SetupError(f"Debian offers no headers for Linux {kernels.DEFAULT}")
+        debian.TRIXIE.extract([max(offered, key=debian.version_order)], target)
+        next(target.glob("usr/src/*/include")).rename(target / "include")
+        cache.remove(target / "usr")
+
+    return cache.entry(cache.folder("kernels", "headers") / kernels.DEFAULT, fill) / "include"
+
+
+def _layout(_: argparse.Namespace) -> Iterator[Case]:
+    """Run the tests that exist only when meson is given the kernel's headers."""
+    with meson_project.configured("unit", *SANITIZED) as build:
+        unit_tests = meson_project.tests(build)
+    with meson_project.configured("layout", "-Dtests=true", "-Dbuildtype=debug",
+                                  f"-Dkernel_include={_kernel_include()}") as build:
+        yield from _meson_tests(build, leave_out=unit_tests)
+
+
+def _qtest(args: argparse.Namespace) -> Iterator[Case]:
+    env = {"QTEST_QEMU_BINARY": str(qemu_build.emulator(args.qemu_src))}
+    yield from tap.run("mlx5sim-test", [qemu_build.qtest(args.qemu_src), "--tap", "-k"],
+                       PROGRAM_SECONDS, env=env)
+
+
+def _python_tests(folder: str, jobs: int, seconds: int, args: argparse.Namespace) -> Iterator[Case]:
+    env = {"PYTHONPATH": str(PROJECT / "scripts"), "MLX5SIM_QEMU_SRC": args.qemu_src or "",
+           "MLX5SIM_FULL": "1" if args.full else ""}
+    yield from tap.run(folder, [sys.executable, "-m", "mlx5sim_cli.unittest_tap", PROJECT / folder,
+                                str(jobs)], seconds, env=env)
+
+
+def _cli(args: argparse.Namespace) -> Iterator[Case]:
+    yield from _python_tests("tests/cli", 1, PROGRAM_SECONDS, args)
+
+
+def _guest(args: argparse.Namespace) -> Iterator[Case]:
+    parts.prepare(kernels.TESTED_SERIES, args.qemu_src)
+    yield from _python_tests("tests/guest", min(process.cores(), 8), FULL_SECONDS, args)
+
+
+SUITES: dict[str, Callable[[argparse.Namespace], Iterator[Case]]] = {
+    "lint": lambda args: lint.run(args.qemu_src),
+    "unit": _unit, "layout": _layout, "qtest": _qtest, "cli": _cli, "guest": _guest}
