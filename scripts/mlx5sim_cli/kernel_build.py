@@ -43,7 +43,8 @@ def build(source: kernel_source.Source, patches: list[kernel_patches.Patch], nam
     """Build a kernel, and return the folder in which it is published."""
     host_packages.require(*HOST_PACKAGES)
     fragments = ["base", "kasan"] if kasan else ["base"]
-    options = kernel_config.read_options(FRAGMENTS / f"{part}.config" for part in fragments)
+    required = kernel_config.read_options(FRAGMENTS / f"{part}.config" for part in fragments)
+    optional = kernel_config.read_options([FRAGMENTS / "optional.config"])
     work = cache.folder("kernels", "work", f"{source.key}-{fragments[-1]}")
     result = cache.folder("kernels", "built") / name
 
@@ -52,7 +53,7 @@ def build(source: kernel_source.Source, patches: list[kernel_patches.Patch], nam
         patched = kernel_patches.apply(patches, kernel_mirror.list_sources(source.tree),
                                        work / "patched")
         kernel_mirror.update_mirror(kernel.tree, patched)
-        kernel.configure(options)
+        kernel.configure(required, optional)
         kernel.compile()
         with cache.lock(result), cache.staged(result) as staging:
             kernel.install(staging)

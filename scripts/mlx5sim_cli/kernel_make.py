@@ -30,13 +30,13 @@ class Build:
     def objects(self) -> Path:
         return self.work / "objects"
 
-    def configure(self, options: kernel_config.Options) -> None:
+    def configure(self, required: kernel_config.Options, optional: kernel_config.Options) -> None:
         config = self.objects / ".config"
         self._make("tinyconfig")
         config.write_text(kernel_config.format_options(
-            kernel_config.read_options([config]) | options))
+            kernel_config.read_options([config]) | optional | required))
         self._make("olddefconfig")
-        lost = kernel_config.lost_options(options, config, self.tree)
+        lost = kernel_config.lost_options(required, config, self.tree)
         if lost:
             raise SetupError("this kernel cannot be configured as the guest needs:\n  "
                              + "\n  ".join(lost))

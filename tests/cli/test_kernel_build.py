@@ -192,6 +192,13 @@ class KernelBuildTest(unittest.TestCase):
         write_files(self.tree, {"overruled": "CONFIG_PVH=y\n"})
         self.assertNotIn("CONFIG_PVH=y", (self.build() / "config").read_text())
 
+    def test_nor_does_an_optional_one(self) -> None:
+        option = "CONFIG_FAULT_INJECTION_STACKTRACE_FILTER"
+        self.assertIn(f"{option}=y", (self.build() / "config").read_text())
+        write_files(self.tree, {"overruled": option,
+                                "Kconfig": option.replace("CONFIG_", "config ")})
+        self.assertNotIn(option, (self.build() / "config").read_text())
+
     def test_the_modes_switch_comes_with_the_mode(self) -> None:
         kernel = self.build("--patch", self.patch(
             "mode.patch", change("driver.c", "stock", "mlx5_is_adversarial")))
