@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Grafting the device into QEMU's tree."""
+
+import os
+import time
+
+from cli_support import ScratchTest
+from mlx5sim_cli import qemu_graft, qemu_source
+from mlx5sim_cli.errors import SetupError
+
+UPSTREAM = {
+    "hw/meson.build": "subdir('net')\n", "hw/Kconfig": "", "qapi/qapi-schema.json": "",
+    "tests/qtest/meson.build": "", "system/main.c": "old",
+    "meson.build": "if have_system\n  trace_events_subdirs += [\n  ]\nendif\n",
+    "qapi/meson.build": "if have_system\n  qapi_all_modules += [\n  ]\nendif\n",
+    ".git/HEAD": "", "build/build.ninja": "",
+}
+
+
+class Graft(ScratchTest):
+    def setUp(self):
+        super().setUp()
+        for name, text in UPSTREAM.items():
+            self.write(f"qemu/{name}", text)
+        # File times are coarse, and a copy counts as current only if it is strictly newer.
+        time.sleep(0.02)
+        self.tree = self.scratch / "tree"
+
+    def graft(self, ours):
+        qemu_graft.update(self.tree, qemu_source.list_tree(self.scratch / "qemu"), ours)
+        return {name: path.stat().st_ino for name, path in qemu_source.list_tree(self.tree).items()}
+
+    def test_hooks_go_into_the_copy_alone(self):
+        self.graft({})
+        self.assertIn("+= [\n    'mlx5sim',\n  ]", (self.tree / "qapi/meson.build").read_text())
+        self.assertEqual({name: (self.scratch / "qemu" / name).read_text() for name in UPSTREAM},
+                         UPSTREAM)
+        self.assertFalse((self.tree / ".git").exists() or (self.tree / "build").exists())
+
+    def test_only_what_differs_is_touched(self):
+        before = self.graft({"hw/same.c": b"1", "hw/changed.c": b"1", "hw/stale.c": b"1"})
+        after = self.graft({"hw/same.c": b"1", "hw/changed.c": b"2"})
+        self.assertEqual({name for name in before if before[name] != after.get(name)},
+                         {"hw/changed.c", "hw/stale.c"})
+
+    def test_a_change_is_seen_even_with_an_old_timestamp(self):
+        self.graft({})
+        os.utime(self.write("qemu/system/main.c", "new"), (0, 0))
+        self.graft({})
+        self.assertEqual((self.tree / "system/main.c").read_text(), "new")
+
+    def test_a_tree_that_has_changed_too_much_names_the_file(self):
+        self.write("qemu/qapi/meson.build", "")
+        with self.assertRaisesRegex(SetupError, "cannot add the device to .*qapi/meson.build"):
+            self.graft({})
+
+    def test_a_folder_that_is_not_qemu(self):
+        self.assertIn("not a QEMU source tree", self.refusal(qemu_source.find, str(self.scratch)))
