@@ -1,1 +1,86 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A ConnectX-5 physical function, behind its PCI glue
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_DEVICE_H
+#define MLX5SIM_DEVICE_H
+
+#include <glib.h>
+#include "mlx5sim/host.h"
+
+#define MLX5SIM_VENDOR_ID 0x15b3
+#define MLX5SIM_DEVICE_ID 0x1017
+#define MLX5SIM_BAR_SIZE (32 << 20)
+#define MLX5SIM_VECTORS 64
+#define MLX5SIM_GATEWAY_SIZE 0x18
+#define MLX5SIM_MAX_TIMEOUT_MS 0xfffff
+
+#define MLX5SIM_ERROR mlx5sim_error_quark()
+GQuark mlx5sim_error_quark(void);
+
+typedef struct Mlx5sim Mlx5sim;
+
+typedef struct Mlx5simConfig {
+    uint8_t mac[6];
+    uint64_t seed;       /* of everything random in rules and hostile mode */
+    uint32_t timeout_ms; /* told to the driver; 0 keeps its defaults */
+} Mlx5simConfig;
+
+/* Counters since mlx5sim_new(); a reset leaves them alone. */
+typedef struct Mlx5simStats {
+    uint64_t injections;
+    uint64_t commands;
+    uint64_t umrs;
+    uint64_t umr_failures;
+    uint64_t teardowns;
+    uint64_t forced_teardowns;
+    uint64_t leaked_objects;
+    uint64_t guest_errors;
+    /* These two tell the present. */
+    uint64_t held;
+    uint64_t objects;
+} Mlx5simStats;
+
+typedef struct Mlx5simObjectInfo {
+    const char *type;
+    uint32_t number;
+    const char *role; /* NULL unless it is a work queue */
+} Mlx5simObjectInfo;
+
+Mlx5sim *mlx5sim_new(const Mlx5simConfig *config, const Mlx5simHost *host,
+                     void *opaque);
+void mlx5sim_free(Mlx5sim *dev);
+
+/* A power-on or function reset.  Rules stay; what they hold does not. */
+void mlx5sim_reset(Mlx5sim *dev);
+
+/* BAR 0.  Values are big-endian, and @size is 1, 2, 4 or 8. */
+uint64_t mlx5sim_read(Mlx5sim *dev, uint64_t offset, unsigned size);
+void mlx5sim_write(Mlx5sim *dev, uint64_t offset, uint64_t value,
+                   unsigned size);
+
+/* The dwords of the vendor capability in configuration space. */
+uint32_t mlx5sim_gateway_read(Mlx5sim *dev, unsigned offset);
+void mlx5sim_gateway_write(Mlx5sim *dev, unsigned offset, uint32_t value);
+
+/* Do a bounded amount of the work that is due; see Mlx5simHost.wake_at. */
+void mlx5sim_run(Mlx5sim *dev);
+
+/* Plug or pull the cable.  The guest learns of it in mlx5sim_run(). */
+void mlx5sim_set_link(Mlx5sim *dev, bool up);
+
+Mlx5simStats mlx5sim_stats(Mlx5sim *dev);
+
+/* An array of Mlx5simObjectInfo, oldest first. */
+GArray *mlx5sim_objects(Mlx5sim *dev);
+
+/*
+ * All state, rules included.  Loading distrusts its input, and leaves the
+ * device as it was if it fails.
+ */
+GBytes *mlx5sim_save(Mlx5sim *dev);
+bool mlx5sim_load(Mlx5sim *dev, GBytes *state, GError **error);
+
+#endif

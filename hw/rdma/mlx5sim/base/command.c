@@ -1,0 +1,115 @@
+/*
+ * Checks that command handlers share
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <inttypes.h>
+#include "base/command.h"
+
+static void G_GNUC_PRINTF(4, 0)
+fail(Command *cmd, Mlx5simLog kind, unsigned status, const char *format,
+     va_list args)
+{
+    g_autofree char *reason = g_strdup_vprintf(format, args);
+
+    memset(cmd->out, 0, cmd->out_size);
+    SET(mbox_out, status, cmd->out, status);
+    SET(mbox_out, syndrome, cmd->out, g_str_hash(format) & 0xffffff);
+    mlx5_log(cmd->dev, kind, "%s: %s", cmd->name, reason);
+}
+
+bool mlx5_refuse(Command *cmd, unsigned status, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    fail(cmd, MLX5SIM_LOG_GUEST_ERROR, status, format, args);
+    va_end(args);
+    return false;
+}
+
+bool mlx5_unimplemented(Command *cmd, unsigned status, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    fail(cmd, MLX5SIM_LOG_UNIMPLEMENTED, status, format, args);
+    va_end(args);
+    return false;
+}
+
+static bool is_private(uint16_t uid)
+{
+    return uid && uid != UID_SHARED;
+}
+
+void *mlx5_command_find(Command *cmd, unsigned type, uint32_t number)
+{
+    Object *object = mlx5_object_find(cmd->dev, type, number);
+
+    if (!object) {
+        mlx5_refuse(cmd, STATUS_BAD_RES, "there is no %s 0x%x",
+                    mlx5_value_name(SET_OBJ, type), number);
+        return NULL;
+    }
+    if (is_private(cmd->uid) && is_private(object->uid) &&
+        object->uid != cmd->uid) {
+        mlx5_refuse(cmd, STATUS_BAD_RES, "%s 0x%x belongs to uid %u, not %u",
+                    mlx5_value_name(SET_OBJ, type), number, object->uid,
+                    cmd->uid);
+        return NULL;
+    }
+    return object;
+}
+
+void *mlx5_command_use(Command *cmd, unsigned type, uint32_t number)
+{
+    Object *used = mlx5_command_find(cmd, type, number);
+
+    if (used) {
+        mlx5_object_use(cmd->object, used);
+    }
+    return used;
+}
+
+bool mlx5_command_at_most(Command *cmd, const char *what, uint64_t value,
+                          uint64_t max)
+{
+    return value <= max ||
+           mlx5_refuse(cmd, STATUS_BAD_PARAM,
+                       "%s is %" PRIu64 ", and the limit is %" PRIu64,
+                       what, value, max);
+}
+
+bool mlx5_command_has(Command *cmd, const uint8_t *start, uint64_t size)
+{
+    uint64_t offset = start - cmd->in;
+
+    return (offset <= cmd->in_size && size <= cmd->in_size - offset) ||
+           mlx5_refuse(cmd, STATUS_BAD_INP_LEN,
+                       "%u bytes of input are too few for a list of %" PRIu64
+                       " at offset %" PRIu64, cmd->in_size, size, offset);
+}
+
+bool mlx5_command_resize(Command *cmd, uint64_t size)
+{
+    return mlx5_object_resize(cmd->dev, cmd->object, size) ||
+           mlx5_refuse(cmd, STATUS_NO_RES,
+                       "objects would take more than %u MiB",
+                       MAX_OBJECT_MEMORY >> 20);
+}
+
+bool mlx5_command_keep(Command *cmd, const uint8_t *start, uint64_t size)
+{
+    Object *object = cmd->object;
+
+    if (!mlx5_command_has(cmd, start, size) ||
+        !mlx5_command_resize(cmd, size)) {
+        return false;
+    }
+    if (size) {
+        memcpy(object->data, start, size);
+    }
+    return true;
+}

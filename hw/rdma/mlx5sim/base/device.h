@@ -1,0 +1,80 @@
+/*
+ * The device as every layer sees it, and its way to the host
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_BASE_DEVICE_H
+#define MLX5SIM_BASE_DEVICE_H
+
+#include "mlx5sim/device.h"
+#include "layout/names.h"
+
+#define NS_PER_US 1000LL
+#define NS_PER_MS 1000000LL
+#define NS_PER_S 1000000000LL
+
+#define LOG_PAGE 12
+#define PAGE (1u << LOG_PAGE)
+
+typedef struct ObjectStore ObjectStore;
+typedef struct Faults Faults;
+typedef struct Firmware Firmware;
+typedef struct Port Port;
+typedef struct Roce Roce;
+
+/* Each layer owns one part, and only that layer knows its inside. */
+struct Mlx5sim {
+    const Mlx5simHost *host;
+    void *opaque;
+    Mlx5simConfig config;
+    Mlx5simStats stats;
+
+    /* What is left of this run, in units of roughly one descriptor. */
+    int budget;
+    /* A bit for each kind of event that some rule is about. */
+    unsigned watched_events;
+
+    ObjectStore *objects;
+    Faults *faults;
+    Port *port;
+    Roce *roce;
+    Firmware *fw;
+};
+
+static inline int64_t device_now(Mlx5sim *dev)
+{
+    return dev->host->now(dev->opaque);
+}
+
+/* Have mlx5sim_run() called soon. */
+static inline void device_kick(Mlx5sim *dev)
+{
+    dev->host->wake_at(dev->opaque, 0);
+}
+
+static inline bool device_tracing(Mlx5sim *dev, Mlx5simTrace kind)
+{
+    return dev->host->tracing(dev->opaque, kind);
+}
+
+bool mlx5_dma_read(Mlx5sim *dev, uint64_t address, void *data, size_t size);
+bool mlx5_dma_write(Mlx5sim *dev, uint64_t address, const void *data,
+                    size_t size);
+
+/* Say in words what the guest did wrong. */
+void mlx5_guest_error(Mlx5sim *dev, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
+void mlx5_log(Mlx5sim *dev, Mlx5simLog kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Trace @label and the fields of @bytes, if the host wants them. */
+void mlx5_trace_fields(Mlx5sim *dev, Mlx5simTrace kind, const char *label,
+                       Format format, int32_t variant, const uint8_t *bytes,
+                       size_t size);
+void mlx5_trace_state(Mlx5sim *dev, const char *text);
+
+/* Set @error and return false. */
+bool mlx5_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif

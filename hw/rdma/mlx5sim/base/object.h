@@ -1,0 +1,83 @@
+/*
+ * The objects that a guest creates, in tables by type and number
+ *
+ * Objects name each other by number and look each other up when they act, so
+ * a stale number finds nothing rather than freed memory.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_BASE_OBJECT_H
+#define MLX5SIM_BASE_OBJECT_H
+
+#include "base/state.h"
+
+/* All objects together, with their page lists and translations. */
+#define MAX_OBJECT_MEMORY (256u << 20)
+#define MAX_USES 6
+#define UID_SHARED 0xffff
+
+typedef struct ObjectId {
+    uint8_t type;
+    uint32_t number;
+} ObjectId;
+
+typedef struct Object {
+    uint8_t type;
+    uint8_t role;
+    uint16_t uid;
+    uint32_t number;
+
+    /* What must outlive this object, and how many objects need this one. */
+    ObjectId uses[MAX_USES];
+    uint32_t users;
+
+    /* The part whose size the guest chooses, in wire format. */
+    uint8_t *data;
+    uint32_t data_size;
+
+    int64_t wake_at;
+    GSequenceIter *wake_position;
+    GList age_link;
+} Object;
+
+typedef struct ObjectClass {
+    uint32_t first; /* the numbers that objects get */
+    uint32_t count;
+    size_t size; /* of the structure that begins with the Object */
+    void (*state)(StateIo *io, Object *object);
+    void (*wake)(Mlx5sim *dev, Object *object);
+    void (*destroyed)(Mlx5sim *dev, Object *object);
+} ObjectClass;
+
+/* @classes has OBJ_COUNT entries. */
+void mlx5_objects_init(Mlx5sim *dev, const ObjectClass *const *classes);
+void mlx5_objects_free(Mlx5sim *dev);
+void mlx5_objects_clear(Mlx5sim *dev);
+void mlx5_objects_state(StateIo *io, Mlx5sim *dev);
+
+/* Every object, oldest first. */
+GQueue *mlx5_objects_all(Mlx5sim *dev);
+
+/* These return NULL when numbers or memory have run out. */
+void *mlx5_object_new(Mlx5sim *dev, unsigned type);
+void *mlx5_object_new_at(Mlx5sim *dev, unsigned type, uint32_t number);
+void mlx5_object_destroy(Mlx5sim *dev, Object *object);
+
+void *mlx5_object_find(Mlx5sim *dev, unsigned type, uint32_t number);
+
+/* OBJ_NONE and ROLE_NONE match any. */
+void *mlx5_object_newest(Mlx5sim *dev, unsigned type, unsigned role);
+
+/* Resize the data, padding with zeros.  Fails when memory has run out. */
+bool mlx5_object_resize(Mlx5sim *dev, Object *object, uint64_t size);
+
+void mlx5_object_use(Object *object, Object *used);
+
+/* Have the class's wake() called by @deadline; 0 means at once. */
+void mlx5_object_wake_by(Mlx5sim *dev, Object *object, int64_t deadline);
+void mlx5_object_cancel_wake(Object *object);
+int64_t mlx5_objects_deadline(Mlx5sim *dev);
+void mlx5_objects_wake_next(Mlx5sim *dev);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * How a work request fails: the syndromes of a real ConnectX
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_BASE_WQE_ERROR_H
+#define MLX5SIM_BASE_WQE_ERROR_H
+
+#include <stdint.h>
+
+/* Laid out as a wqe_failure, with a reserved bit set so that none is zero. */
+typedef uint32_t WqeError;
+
+#define WQE_OK 0
+#define WQE_FAILED (1u << 16)
+#define WQE_ERROR(syndrome, vendor, hardware) \
+    (WQE_FAILED | (hardware##u) << 24 | (vendor) << 8 | SYNDROME_##syndrome)
+
+#define WQE_FLUSHED WQE_ERROR(WR_FLUSH_ERR, 0xf9, 0x00)
+#define WQE_MALFORMED WQE_ERROR(LOCAL_QP_OP_ERR, 0x68, 0x00)
+#define WQE_BAD_LKEY WQE_ERROR(LOCAL_PROT_ERR, 0x52, 0x93)
+#define WQE_DMA_FAILED WQE_ERROR(LOCAL_PROT_ERR, 0x51, 0x02)
+#define WQE_UMR_BAD_KEY WQE_ERROR(MW_BIND_ERR, 0x78, 0x08)
+#define WQE_UMR_TOO_LONG WQE_ERROR(MW_BIND_ERR, 0x78, 0x0f)
+
+#endif

@@ -1,0 +1,174 @@
+/*
+ * The physical port: its link and its registers
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "eth/port.h"
+#include "queue/eq.h"
+
+#define PORT_NUMBER 1
+#define DEFAULT_MTU 1522
+#define MAX_MTU 10000
+#define SUBTYPE_DOWN 1
+#define SUBTYPE_ACTIVE 4
+#define PROTO_MASK_ETHERNET 4
+#define PROTO_100GBASE_CR4 (1 << 20)
+#define CONNECTOR_DIRECT_ATTACH 7
+
+void mlx5_port_reset(Mlx5sim *dev)
+{
+    bool cable = dev->port->cable;
+
+    *dev->port = (Port) {
+        .cable = cable,
+        .enabled = true,
+        .reported_up = cable,
+        .mtu = DEFAULT_MTU,
+    };
+    mlx5_vport_reset(dev);
+}
+
+void mlx5sim_set_link(Mlx5sim *dev, bool up)
+{
+    dev->port->cable = up;
+    device_kick(dev);
+}
+
+int64_t mlx5_port_deadline(Mlx5sim *dev)
+{
+    return port_is_up(dev->port) != dev->port->reported_up ? 0 : MLX5SIM_NEVER;
+}
+
+void mlx5_port_report(Mlx5sim *dev)
+{
+    uint8_t entry[SIZE(routed_eqe)] = { };
+    bool up = port_is_up(dev->port);
+
+    dev->port->reported_up = up;
+    mlx5_trace_state(dev, up ? "link up" : "link down");
+    SET(eqe, type, entry, EQE_PORT_CHANGE);
+    SET(eqe, sub_type, entry, up ? SUBTYPE_ACTIVE : SUBTYPE_DOWN);
+    SET(eqe_port_state, port, AT(eqe, eqe_port_state, entry), PORT_NUMBER);
+    mlx5_event_post(dev, entry, NULL);
+}
+
+/* Every port register keeps local_port in the same place. */
+static bool select_port(const RegisterAccess *access)
+{
+    SET(paos_reg, local_port, access->out, PORT_NUMBER);
+    return mlx5_command_at_most(access->cmd, "local_port",
+                                GET(paos_reg, local_port, access->in),
+                                PORT_NUMBER);
+}
+
+bool mlx5_access_paos(Mlx5sim *dev, const RegisterAccess *access)
+{
+    Port *port = dev->port;
+
+    if (!select_port(access)) {
+        return false;
+    }
+    if (access->write && GET(paos_reg, ase, access->in)) {
+        port->enabled = GET(paos_reg, admin_status, access->in) ==
+                        PORT_STATUS_UP;
+    }
+    SET(paos_reg, admin_status, access->out,
+        port->enabled ? PORT_STATUS_UP : PORT_STATUS_DOWN);
+    SET(paos_reg, oper_status, access->out,
+        port_is_up(port) ? PORT_STATUS_UP : PORT_STATUS_DOWN);
+    return true;
+}
+
+bool mlx5_access_pmtu(Mlx5sim *dev, const RegisterAccess *access)
+{
+    uint64_t mtu = access->write ? GET(pmtu_reg, admin_mtu, access->in)
+                                 : dev->port->mtu;
+
+    if (!select_port(access) ||
+        !mlx5_command_at_most(access->cmd, "admin_mtu", mtu, MAX_MTU)) {
+        return false;
+    }
+    dev->port->mtu = mtu;
+    SET(pmtu_reg, max_mtu, access->out, MAX_MTU);
+    SET(pmtu_reg, admin_mtu, access->out, mtu);
+    SET(pmtu_reg, oper_mtu, access->out, mtu);
+    return true;
+}
+
+bool mlx5_access_ptys(Mlx5sim *dev, const RegisterAccess *access)
+{
+    uint32_t speed = port_is_up(dev->port) ? PROTO_100GBASE_CR4 : 0;
+
+    if (!select_port(access)) {
+        return false;
+    }
+    if (access->write) {
+        if (!(GET(ptys_reg, eth_proto_admin, access->in) &
+              PROTO_100GBASE_CR4)) {
+            return mlx5_refuse(access->cmd, STATUS_BAD_PARAM,
+                               "the port's only speed is 100GBASE-CR4");
+        }
+        dev->port->autonegotiation_off = GET(ptys_reg, an_disable_admin,
+                                             access->in);
+    }
+    SET(ptys_reg, an_disable_admin, access->out,
+        dev->port->autonegotiation_off);
+    SET(ptys_reg, proto_mask, access->out, PROTO_MASK_ETHERNET);
+    SET(ptys_reg, eth_proto_capability, access->out, PROTO_100GBASE_CR4);
+    SET(ptys_reg, eth_proto_admin, access->out, PROTO_100GBASE_CR4);
+    SET(ptys_reg, eth_proto_oper, access->out, speed);
+    SET(ptys_reg, eth_proto_lp_advertise, access->out, speed);
+    SET(ptys_reg, connector_type, access->out, CONNECTOR_DIRECT_ATTACH);
+    return true;
+}
+
+bool mlx5_access_pfcc(Mlx5sim *dev, const RegisterAccess *access)
+{
+    Port *port = dev->port;
+
+    if (!select_port(access)) {
+        return false;
+    }
+    if (access->write) {
+        if (GET(pfcc_reg, pfctx, access->in) ||
+            GET(pfcc_reg, pfcrx, access->in)) {
+            return mlx5_unimplemented(access->cmd, STATUS_BAD_PARAM,
+                                      "priority flow control");
+        }
+        port->sends_pause = GET(pfcc_reg, pptx, access->in);
+        port->obeys_pause = GET(pfcc_reg, pprx, access->in);
+    }
+    SET(pfcc_reg, pptx, access->out, port->sends_pause);
+    SET(pfcc_reg, pprx, access->out, port->obeys_pause);
+    return true;
+}
+
+/* They count frames, and none is carried: all stay zero. */
+bool mlx5_access_ppcnt(Mlx5sim *dev, const RegisterAccess *access)
+{
+    COPY(ppcnt_reg, grp, access->out, access->in);
+    return select_port(access);
+}
+
+void mlx5_port_state(StateIo *io, Mlx5sim *dev)
+{
+    Port *port = dev->port;
+
+    mlx5_state_bool(io, &port->cable);
+    mlx5_state_bool(io, &port->enabled);
+    mlx5_state_bool(io, &port->reported_up);
+    mlx5_state_bool(io, &port->autonegotiation_off);
+    mlx5_state_bool(io, &port->sends_pause);
+    mlx5_state_bool(io, &port->obeys_pause);
+    STATE(io, port->mtu);
+    STATE_ARRAY(io, port->vport);
+    for (unsigned type = 0; type < ADDRESS_LIST_TYPES; type++) {
+        AddressList *list = &port->lists[type];
+
+        list->count = mlx5_state_count(io, list->count,
+                                       G_N_ELEMENTS(list->entries));
+        mlx5_state_bytes(io, list->entries,
+                         list->count * sizeof(list->entries[0]));
+    }
+}

@@ -1,0 +1,52 @@
+/*
+ * The physical port and the function's virtual port
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_ETH_PORT_H
+#define MLX5SIM_ETH_PORT_H
+
+#include "base/command.h"
+#include "base/limits.h"
+
+#define ADDRESS_LIST_TYPES 3 /* unicast, multicast, VLAN */
+
+typedef struct AddressList {
+    uint32_t count;
+    uint8_t entries[1 << LOG_MAX_ADDRESS_LIST][8];
+} AddressList;
+
+struct Port {
+    bool cable;
+    bool enabled;
+    bool reported_up; /* what the last event told the guest */
+    bool autonegotiation_off;
+    bool sends_pause;
+    bool obeys_pause;
+    uint16_t mtu;
+    uint8_t vport[SIZE(nic_vport_context)];
+    AddressList lists[ADDRESS_LIST_TYPES];
+};
+
+static inline bool port_is_up(const Port *port)
+{
+    return port->cable && port->enabled;
+}
+
+/* Leaves the cable as it is. */
+void mlx5_port_reset(Mlx5sim *dev);
+void mlx5_port_state(StateIo *io, Mlx5sim *dev);
+
+/* A change of link is reported from the run loop. */
+int64_t mlx5_port_deadline(Mlx5sim *dev);
+void mlx5_port_report(Mlx5sim *dev);
+
+RegisterHandler mlx5_access_paos, mlx5_access_pmtu, mlx5_access_ptys;
+RegisterHandler mlx5_access_pfcc, mlx5_access_ppcnt;
+
+void mlx5_vport_reset(Mlx5sim *dev);
+CommandHandler mlx5_query_vport_context, mlx5_modify_vport_context;
+CommandHandler mlx5_query_vport_state, mlx5_query_vport_counter;
+
+#endif

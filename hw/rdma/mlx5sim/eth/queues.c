@@ -1,0 +1,162 @@
+/*
+ * Ethernet send and receive queues
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "eth/queues.h"
+
+#define MODIFY_RQ_VSD (1 << 1)
+#define MODIFY_RQ_COUNTER_SET (1 << 3)
+
+static const uint8_t wq_states[] = {
+    [WQ_IDLE] = WQ_STATE_RST,
+    [WQ_RUNNING] = WQ_STATE_RDY,
+    [WQ_FLUSHING] = WQ_STATE_ERR,
+};
+
+static bool change_state(Command *cmd, unsigned from, unsigned to)
+{
+    WorkQueue *wq = cmd->object;
+    unsigned state = wq_states[wq->mode];
+
+    if (from != state || (state == WQ_STATE_ERR && to == WQ_STATE_RDY)) {
+        return mlx5_refuse(cmd, STATUS_BAD_RES_STATE,
+                           "queue 0x%x is in state %s", wq->object.number,
+                           mlx5_value_name(SET_WQ_STATE, state));
+    }
+    for (WqMode mode = WQ_IDLE; mode <= WQ_FLUSHING; mode++) {
+        if (wq_states[mode] == to) {
+            mlx5_wq_set_mode(cmd->dev, wq, mode);
+            return true;
+        }
+    }
+    return mlx5_refuse(cmd, STATUS_BAD_PARAM, "there is no state %u", to);
+}
+
+bool mlx5_create_sq(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *context = AT(create_sq_in, ctx, cmd->in);
+    const uint8_t *ring = AT(sqc, wq, context);
+    bool has_tis = GET(sqc, tis_lst_sz, context);
+    WorkQueue *sq = cmd->object;
+
+    memcpy(sq->context, context, SIZE(sqc));
+    sq->object.role = cmd->uid ? ROLE_USER : has_tis ? ROLE_ETH_TX
+                                                     : ROLE_ETH_ICO;
+    sq->user_index = GET(sqc, user_index, context);
+    sq->send.cqn = GET(sqc, cqn, context);
+    return mlx5_command_use(cmd, OBJ_CQ, sq->send.cqn) &&
+           mlx5_command_use(cmd, OBJ_PD, GET(wq, pd, ring)) &&
+           (!has_tis ||
+            mlx5_command_use(cmd, OBJ_TIS, GET(sqc, tis_num_0, context))) &&
+           mlx5_wq_create(cmd, &sq->send, ring);
+}
+
+bool mlx5_modify_sq(Mlx5sim *dev, Command *cmd)
+{
+    if (GET(modify_sq_in, modify_bitmask, cmd->in)) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "rate limits");
+    }
+    return change_state(cmd, GET(modify_sq_in, sq_state, cmd->in),
+                        GET(sqc, state, AT(modify_sq_in, ctx, cmd->in)));
+}
+
+bool mlx5_query_sq(Mlx5sim *dev, Command *cmd)
+{
+    uint8_t *context = AT(query_sq_out, sq_context, cmd->out);
+    const WorkQueue *sq = cmd->object;
+
+    memcpy(context, sq->context, SIZE(sqc));
+    SET(sqc, state, context, wq_states[sq->mode]);
+    mlx5_wq_query(dev, sq, AT(sqc, wq, context));
+    return true;
+}
+
+WqeError mlx5_sq_execute(Mlx5sim *dev, WorkQueue *sq, const Wqe *wqe)
+{
+    switch (GET(wqe, opcode, wqe->bytes)) {
+    case WQE_NOP:
+    case WQE_SEND: /* the port carries no frames; see docs/device.md */
+    case WQE_LSO:
+        return WQE_OK;
+    default:
+        return mlx5_wqe_unimplemented(dev, sq, wqe);
+    }
+}
+
+bool mlx5_create_rq(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *context = AT(create_rq_in, ctx, cmd->in);
+    const uint8_t *ring = AT(rqc, wq, context);
+    WorkQueue *rq = cmd->object;
+
+    if (GET(rqc, mem_rq_type, context)) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "an RQ on an RMP");
+    }
+    memcpy(rq->context, context, SIZE(rqc));
+    rq->object.role = cmd->uid ? ROLE_USER : ROLE_ETH_RX;
+    rq->user_index = GET(rqc, user_index, context);
+    rq->receive.cqn = GET(rqc, cqn, context);
+    /* The queue that mlx5e drops frames into has no PD. */
+    return mlx5_command_use(cmd, OBJ_CQ, rq->receive.cqn) &&
+           (!GET(wq, pd, ring) ||
+            mlx5_command_use(cmd, OBJ_PD, GET(wq, pd, ring))) &&
+           mlx5_wq_create(cmd, &rq->receive, ring);
+}
+
+bool mlx5_modify_rq(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *context = AT(modify_rq_in, ctx, cmd->in);
+    uint64_t fields = GET(modify_rq_in, modify_bitmask, cmd->in);
+    WorkQueue *rq = cmd->object;
+
+    if (fields & ~(MODIFY_RQ_VSD | MODIFY_RQ_COUNTER_SET)) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "scattering the FCS");
+    }
+    if (!change_state(cmd, GET(modify_rq_in, rq_state, cmd->in),
+                      GET(rqc, state, context))) {
+        return false;
+    }
+    if (fields & MODIFY_RQ_VSD) {
+        COPY(rqc, vsd, rq->context, context);
+    }
+    if (fields & MODIFY_RQ_COUNTER_SET) {
+        COPY(rqc, counter_set_id, rq->context, context);
+    }
+    return true;
+}
+
+bool mlx5_query_rq(Mlx5sim *dev, Command *cmd)
+{
+    uint8_t *context = AT(query_rq_out, rq_context, cmd->out);
+    const WorkQueue *rq = cmd->object;
+
+    memcpy(context, rq->context, SIZE(rqc));
+    SET(rqc, state, context, wq_states[rq->mode]);
+    mlx5_wq_query(dev, rq, AT(rqc, wq, context));
+    return true;
+}
+
+static void queue_wake(Mlx5sim *dev, Object *object)
+{
+    mlx5_wq_run(dev, (WorkQueue *)object, mlx5_sq_execute);
+}
+
+const ObjectClass mlx5_sq_class = {
+    .first = FIRST_SQ,
+    .count = 1 << LOG_MAX_WQ,
+    .size = sizeof(WorkQueue),
+    .state = mlx5_wq_state,
+    .wake = queue_wake,
+    .destroyed = mlx5_fault_discard,
+};
+
+const ObjectClass mlx5_rq_class = {
+    .first = FIRST_RQ,
+    .count = 1 << LOG_MAX_WQ,
+    .size = sizeof(WorkQueue),
+    .state = mlx5_wq_state,
+    .wake = queue_wake,
+    .destroyed = mlx5_fault_discard,
+};

@@ -1,0 +1,131 @@
+/*
+ * TISes, TIRs and RQTs: what lies between queues and steering
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "base/limits.h"
+#include "eth/transport.h"
+
+#define MODIFY_TIS_PRIO 0x1
+#define MODIFY_RQT_LIST 0x1
+#define TIR_DIRECT 0
+#define RQN_MASK 0xffffff
+
+bool mlx5_create_tis(Mlx5sim *dev, Command *cmd)
+{
+    Transport *tis = cmd->object;
+
+    memcpy(tis->context, AT(create_tis_in, ctx, cmd->in), SIZE(tisc));
+    return mlx5_command_use(cmd, OBJ_TRANSPORT_DOMAIN,
+                            GET(tisc, transport_domain, tis->context));
+}
+
+bool mlx5_modify_tis(Mlx5sim *dev, Command *cmd)
+{
+    uint64_t fields = GET(modify_tis_in, bitmask, cmd->in);
+    Transport *tis = cmd->object;
+
+    if (fields & ~MODIFY_TIS_PRIO) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "port affinity");
+    }
+    if (fields) {
+        COPY(tisc, prio, tis->context, AT(modify_tis_in, ctx, cmd->in));
+    }
+    return true;
+}
+
+static bool check_no_merging(Command *cmd, const uint8_t *context)
+{
+    return !GET(tirc, packet_merge_mask, context) ||
+           mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "merging of packets");
+}
+
+bool mlx5_create_tir(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *context = AT(create_tir_in, ctx, cmd->in);
+    Transport *tir = cmd->object;
+
+    memcpy(tir->context, context, SIZE(tirc));
+    return check_no_merging(cmd, context) &&
+           mlx5_command_use(cmd, OBJ_TRANSPORT_DOMAIN,
+                            GET(tirc, transport_domain, context)) &&
+           (GET(tirc, disp_type, context) == TIR_DIRECT
+            ? mlx5_command_use(cmd, OBJ_RQ, GET(tirc, inline_rqn, context))
+            : mlx5_command_use(cmd, OBJ_RQT,
+                               GET(tirc, indirect_table, context)));
+}
+
+bool mlx5_modify_tir(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *fields = AT(modify_tir_in, bitmask, cmd->in);
+    const uint8_t *context = AT(modify_tir_in, ctx, cmd->in);
+    size_t key = OFFSET(tirc, rx_hash_toeplitz_key);
+    Transport *tir = cmd->object;
+
+    if (GET(modify_tir_bitmask, packet_merge, fields) &&
+        !check_no_merging(cmd, context)) {
+        return false;
+    }
+    if (GET(modify_tir_bitmask, self_lb_en, fields)) {
+        COPY(tirc, self_lb_block, tir->context, context);
+    }
+    if (GET(modify_tir_bitmask, hash, fields)) {
+        COPY(tirc, rx_hash_fn, tir->context, context);
+        COPY(tirc, rx_hash_symmetric, tir->context, context);
+        COPY(tirc, rx_hash_field_selector_outer, tir->context, context);
+        memcpy(tir->context + key, context + key,
+               OFFSET(tirc, rx_hash_field_selector_outer) - key);
+    }
+    return true;
+}
+
+static bool set_rq_list(Command *cmd, const uint8_t *context)
+{
+    const Transport *rqt = cmd->object;
+    const uint8_t *list = AT(rqtc, rq_num, context);
+    size_t count = GET(rqtc, rqt_actual_size, context);
+
+    if (!mlx5_command_at_most(cmd, "rqt_actual_size", count,
+                              GET(rqtc, rqt_max_size, rqt->context)) ||
+        !mlx5_command_has(cmd, list, count * 4)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!mlx5_command_find(cmd, OBJ_RQ,
+                               load_be32(list + i * 4) & RQN_MASK)) {
+            return false;
+        }
+    }
+    return mlx5_command_keep(cmd, list, count * 4);
+}
+
+bool mlx5_create_rqt(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *context = AT(create_rqt_in, rqt_context, cmd->in);
+    Transport *rqt = cmd->object;
+
+    memcpy(rqt->context, context, SIZE(rqtc));
+    return mlx5_command_at_most(cmd, "rqt_max_size",
+                                GET(rqtc, rqt_max_size, context),
+                                1 << LOG_MAX_RQT_SIZE) &&
+           set_rq_list(cmd, context);
+}
+
+bool mlx5_modify_rqt(Mlx5sim *dev, Command *cmd)
+{
+    return !(GET(modify_rqt_in, bitmask, cmd->in) & MODIFY_RQT_LIST) ||
+           set_rq_list(cmd, AT(modify_rqt_in, ctx, cmd->in));
+}
+
+static void transport_state(StateIo *io, Object *object)
+{
+    STATE_ARRAY(io, ((Transport *)object)->context);
+}
+
+const ObjectClass mlx5_transport_class = {
+    .first = 1,
+    .count = 1 << LOG_MAX_TRANSPORT,
+    .size = sizeof(Transport),
+    .state = transport_state,
+};

@@ -1,0 +1,23 @@
+/*
+ * TISes, TIRs and RQTs: what lies between queues and steering
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_ETH_TRANSPORT_H
+#define MLX5SIM_ETH_TRANSPORT_H
+
+#include "base/command.h"
+
+/* A TIS, TIR or RQT.  An RQT's list of RQs is its data. */
+typedef struct Transport {
+    Object object;
+    uint8_t context[SIZE(tirc)];
+} Transport;
+
+extern const ObjectClass mlx5_transport_class;
+CommandHandler mlx5_create_tis, mlx5_modify_tis;
+CommandHandler mlx5_create_tir, mlx5_modify_tir;
+CommandHandler mlx5_create_rqt, mlx5_modify_rqt;
+
+#endif

@@ -1,0 +1,73 @@
+/*
+ * The loaded rules and what they hold; private to fault/
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_FAULT_ENGINE_H
+#define MLX5SIM_FAULT_ENGINE_H
+
+#include "fault/rule.h"
+
+#define MAX_HELD 4096
+#define MAX_SIGNALS 256
+
+struct Faults {
+    const FaultOps *ops;
+    GPtrArray *rules;
+    GPtrArray *by_event[EVENT_COUNT]; /* those that can still fire */
+    Rule *hostile[ROLE_COUNT];
+    GPtrArray *signals;
+    int64_t next_time_rule;
+
+    GQueue held;      /* soonest first */
+    GQueue immediate; /* forged, and due as soon as the gate ends */
+    uint64_t next_serial;
+
+    /* Nothing that a forgery causes matches a rule, so none can loop. */
+    bool forging;
+};
+
+/* SplitMix64, since a GRand cannot be saved. */
+static inline uint64_t next_random(uint64_t *state)
+{
+    uint64_t z = *state += 0x9e3779b97f4a7c15ull;
+
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ull;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebull;
+    return z ^ z >> 31;
+}
+
+/* rules.c */
+void mlx5_fault_signal(Mlx5sim *dev, const char *name);
+void mlx5_fault_plan_time_rules(Faults *faults);
+void mlx5_fault_index_rules(Mlx5sim *dev);
+
+/* match.c */
+bool mlx5_operand_value(Mlx5sim *dev, Operand operand, const Event *event,
+                        uint64_t *value);
+void mlx5_fault_fire_time_rule(Mlx5sim *dev);
+
+/* inject.c */
+typedef struct Outcome {
+    Verdict verdict;
+    int64_t hold_until;
+    const char *hold_signal;
+} Outcome;
+
+/* Returns false if the action has nothing to act on. */
+bool mlx5_fault_inject(Mlx5sim *dev, Rule *rule, const Action *action,
+                       Event *event, Outcome *outcome);
+
+/* held.c */
+Held *mlx5_held_new(HeldAs as, const Event *event, const uint8_t *bytes,
+                    uint32_t size);
+void mlx5_held_free(void *held);
+void mlx5_held_add(Faults *faults, Held *held, int64_t deadline);
+unsigned mlx5_held_release(Mlx5sim *dev, const char *signal);
+
+/* hostile.c */
+Rule *mlx5_hostile_trigger(unsigned role);
+Rule *mlx5_hostile_forgery(Rule *trigger);
+
+#endif

@@ -1,0 +1,108 @@
+/*
+ * What the honest device knows of faults
+ *
+ * Everything on its way to the guest passes one gate, which describes it as an
+ * Event.  Rules may edit its bytes; the gate's own layer obeys the verdict.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_FAULT_GATE_H
+#define MLX5SIM_FAULT_GATE_H
+
+#include "base/object.h"
+
+#define MAX_SIGNAL_NAME 31
+
+typedef struct Event {
+    uint8_t kind; /* EVENT_* */
+    uint8_t role;
+    ObjectId subject; /* what @this means */
+    int32_t variant;
+    uint32_t place; /* the command slot, or the entry's index in its ring */
+    uint8_t *bytes;
+    uint32_t size;
+    const uint8_t *request; /* the input, for the events of a command */
+    uint32_t request_size;
+} Event;
+
+typedef struct Verdict {
+    bool drop;
+    bool hold; /* it comes back through FaultOps.deliver */
+    bool fail;
+    uint8_t failure[SIZE(cmd_failure)]; /* or a wqe_failure */
+} Verdict;
+
+typedef enum HeldAs {
+    HELD_LATE,    /* a real event that was held back */
+    HELD_FORGED,  /* something that never happened */
+    HELD_REWRITE, /* new bytes for an entry that the guest can already see */
+    HELD_STATE,   /* a device_state to enter */
+} HeldAs;
+
+/* An event that waits to be delivered. */
+typedef struct Held {
+    HeldAs as;
+    uint8_t kind;
+    uint8_t role;
+    ObjectId subject;
+    uint32_t place;
+    Verdict verdict;
+    uint8_t *bytes; /* none for a command, which stays in its slot */
+    uint32_t size;
+
+    int64_t deadline;
+    uint64_t serial;
+    char until[MAX_SIGNAL_NAME + 1];
+} Held;
+
+typedef struct FaultOps {
+    /*
+     * Fill @bytes with a believable routed_cqe for @target, a work queue or
+     * CQ.  Returns false if it is neither.
+     */
+    bool (*draft_cqe)(Mlx5sim *dev, Object *target, uint8_t *bytes);
+    void (*deliver)(Mlx5sim *dev, const Held *held);
+} FaultOps;
+
+Verdict mlx5_fault_inspect(Mlx5sim *dev, Event *event);
+void mlx5_fault_deliver_forged(Mlx5sim *dev);
+
+static inline bool fault_watches(Mlx5sim *dev, unsigned kind)
+{
+    return G_UNLIKELY(dev->watched_events & 1u << kind);
+}
+
+static inline Verdict fault_gate(Mlx5sim *dev, Event *event)
+{
+    return fault_watches(dev, event->kind) ? mlx5_fault_inspect(dev, event)
+                                           : (Verdict) { };
+}
+
+/* Ends every gate, so that what rules emit comes right behind its cause. */
+static inline void fault_gate_end(Mlx5sim *dev, const Event *event)
+{
+    if (fault_watches(dev, event->kind)) {
+        mlx5_fault_deliver_forged(dev);
+    }
+}
+
+static inline bool verdict_passes(Verdict verdict)
+{
+    return !verdict.drop && !verdict.hold;
+}
+
+/* Forget the WQEs and CQEs held for a queue that is being reset. */
+void mlx5_fault_discard(Mlx5sim *dev, Object *queue);
+
+void mlx5_faults_init(Mlx5sim *dev, const FaultOps *ops);
+void mlx5_faults_free(Mlx5sim *dev);
+void mlx5_faults_reset(Mlx5sim *dev);
+void mlx5_faults_state(StateIo *io, Mlx5sim *dev);
+unsigned mlx5_faults_held(Mlx5sim *dev);
+
+/* Time rules and held events: when the next is due, and do that one. */
+int64_t mlx5_faults_deadline(Mlx5sim *dev);
+void mlx5_faults_wake_next(Mlx5sim *dev);
+
+#endif

@@ -1,0 +1,162 @@
+/*
+ * Deciding which rules an event fires
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "fault/engine.h"
+
+bool mlx5_operand_value(Mlx5sim *dev, Operand operand, const Event *event,
+                        uint64_t *value)
+{
+    const Object *object;
+
+    switch (operand.kind) {
+    case OPERAND_THIS:
+        *value = event->subject.number;
+        return event->subject.type != OBJ_NONE;
+    case OPERAND_ROLE:
+        object = mlx5_object_newest(dev, OBJ_NONE, operand.number);
+        break;
+    case OPERAND_TYPE:
+        object = mlx5_object_newest(dev, operand.number, ROLE_NONE);
+        break;
+    default:
+        *value = operand.number;
+        return true;
+    }
+    *value = object ? object->number : 0;
+    return object != NULL;
+}
+
+static bool holds(Mlx5sim *dev, const Term *term, const Event *event)
+{
+    const uint8_t *bytes = term->in_request ? event->request : event->bytes;
+    uint32_t size = term->in_request ? event->request_size : event->size;
+    uint64_t wanted;
+
+    return term->field.bit + term->field.width <= size / 4 * 32 &&
+           mlx5_operand_value(dev, term->operand, event, &wanted) &&
+           (bits_get(bytes, term->field.bit, term->field.width) == wanted) ==
+           (term->op == OP_SET);
+}
+
+static bool matches(Mlx5sim *dev, const Rule *rule, const Event *event)
+{
+    if (!rule->armed || (rule->role && rule->role != event->role) ||
+        (rule->variant != ANY_VARIANT && rule->variant != event->variant)) {
+        return false;
+    }
+    for (unsigned i = 0; i < rule->conditions->len; i++) {
+        if (!holds(dev, &g_array_index(rule->conditions, Term, i), event)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Count a match, and say whether it is one that the rule acts on. */
+static bool is_due(Rule *rule)
+{
+    return ++rule->matched >= rule->nth && rule->fired < rule->count &&
+           (rule->probability == CERTAIN ||
+            next_random(&rule->random) % CERTAIN < rule->probability);
+}
+
+/*
+ * Every rule sees the honest event, whatever the others do to it.  That is
+ * what lets a journal repeat each injection by its count alone.
+ */
+static GSList *due_rules(Mlx5sim *dev, const Event *event)
+{
+    GPtrArray *rules = dev->faults->by_event[event->kind];
+    GSList *due = NULL;
+
+    for (unsigned i = 0; i < rules->len; i++) {
+        if (matches(dev, rules->pdata[i], event) && is_due(rules->pdata[i])) {
+            due = g_slist_prepend(due, rules->pdata[i]);
+        }
+    }
+    dev->budget -= (int)rules->len / 64;
+    return g_slist_reverse(due);
+}
+
+static void fire(Mlx5sim *dev, Rule *rule, Event *event, Outcome *outcome)
+{
+    if (!mlx5_fault_inject(dev, rule, &rule->action, event, outcome)) {
+        return;
+    }
+    if (rule->fired == rule->count) {
+        g_ptr_array_remove(dev->faults->by_event[rule->event], rule);
+    }
+    if (rule->name) {
+        mlx5_fault_signal(dev, rule->name);
+    }
+}
+
+static void hold(Mlx5sim *dev, const Event *event, const Outcome *outcome)
+{
+    bool in_slot = event->request != NULL;
+    Held *held = mlx5_held_new(HELD_LATE, event, event->bytes,
+                               in_slot ? 0 : event->size);
+
+    held->verdict = outcome->verdict;
+    held->verdict.hold = false;
+    if (outcome->hold_signal) {
+        g_strlcpy(held->until, outcome->hold_signal, sizeof(held->until));
+    }
+    mlx5_held_add(dev->faults, held, outcome->hold_until);
+}
+
+Verdict mlx5_fault_inspect(Mlx5sim *dev, Event *event)
+{
+    Rule *hostile = dev->faults->hostile[event->role];
+    g_autoptr(GSList) due = NULL;
+    Outcome outcome = { };
+
+    if (dev->faults->forging) {
+        return outcome.verdict;
+    }
+    due = due_rules(dev, event);
+    for (GSList *link = due; link; link = link->next) {
+        fire(dev, link->data, event, &outcome);
+    }
+    if (event->kind == EVENT_CQE && hostile && is_due(hostile)) {
+        g_autoptr(Rule) forgery = mlx5_hostile_forgery(hostile);
+
+        mlx5_fault_inject(dev, hostile, &forgery->action, event, &outcome);
+    }
+    outcome.verdict.hold &= !outcome.verdict.drop;
+    if (outcome.verdict.hold) {
+        hold(dev, event, &outcome);
+    }
+    return outcome.verdict;
+}
+
+void mlx5_fault_fire_time_rule(Mlx5sim *dev)
+{
+    Faults *faults = dev->faults;
+    GPtrArray *rules = faults->by_event[EVENT_TIME];
+
+    dev->budget -= (int)rules->len / 64;
+    for (unsigned i = 0; i < rules->len; i++) {
+        Rule *rule = rules->pdata[i];
+        Event event = { .kind = EVENT_TIME };
+        Outcome outcome = { };
+
+        if (!rule->armed ||
+            rule->next_at != faults->next_time_rule - rule->armed_at) {
+            continue;
+        }
+        if (is_due(rule)) {
+            fire(dev, rule, &event, &outcome);
+        }
+        /* Periods that a slow host has missed are not made up for. */
+        rule->next_at = !rule->every ? MLX5SIM_NEVER :
+                        MAX(rule->next_at + rule->every,
+                            device_now(dev) - rule->armed_at);
+        break;
+    }
+    mlx5_fault_plan_time_rules(faults);
+    mlx5_fault_deliver_forged(dev);
+}

@@ -1,0 +1,461 @@
+/*
+ * The grammar of a rule
+ *
+ *   [NAME:] on EVENT [CONDITION ...] do ACTION [ARGUMENT ...]
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "fault/parser.h"
+
+#define MAX_TRACE_PARAMETERS 32
+#define MAX_TRACE_TEXT 2048
+#define MIN_PERIOD (10 * NS_PER_US)
+
+#define CAN(action) (1u << ACTION_##action)
+#define CAN_REACT (CAN(EMIT) | CAN(STATE))
+#define CAN_ALTER (CAN_REACT | CAN(EDIT) | CAN(HOLD) | CAN(DROP))
+
+typedef struct EventSyntax {
+    unsigned actions;
+    Format format; /* of the bytes that edit changes */
+    Format failure;
+    uint8_t cargo; /* what a bare emit duplicates */
+    const char *selector; /* the field that picks a variant */
+    ValueSet selector_values;
+} EventSyntax;
+
+static const EventSyntax event_syntax[EVENT_COUNT] = {
+    [EVENT_CMD] = { CAN_ALTER | CAN(FAIL), FORMAT_mbox_in, FORMAT_cmd_failure,
+                    0, "register_id", SET_REG },
+    [EVENT_REPLY] = { CAN_ALTER, FORMAT_mbox_out, 0, 0,
+                      "register_id", SET_REG },
+    [EVENT_DONE] = { CAN_REACT, FORMAT_mbox_out, 0, 0, "register_id", SET_REG },
+    [EVENT_WQE] = { CAN_ALTER | CAN(FAIL), FORMAT_wqe, FORMAT_wqe_failure,
+                    0, "opcode", SET_WQE },
+    [EVENT_CQE] = { CAN_ALTER, FORMAT_routed_cqe, 0, CARGO_CQE },
+    [EVENT_EQE] = { CAN_ALTER, FORMAT_routed_eqe, 0, CARGO_EQE,
+                    "type", SET_EQE },
+    [EVENT_IRQ] = { CAN_ALTER, FORMAT_irq, 0, CARGO_IRQ },
+    [EVENT_TRACE] = { CAN_REACT | CAN(EDIT) | CAN(DROP), FORMAT_tracer_event,
+                      0, CARGO_TRACE },
+    [EVENT_TIME] = { CAN_REACT },
+};
+
+static const Format cargo_formats[] = {
+    [CARGO_CQE] = FORMAT_routed_cqe,
+    [CARGO_EQE] = FORMAT_routed_eqe,
+    [CARGO_IRQ] = FORMAT_irq,
+    [CARGO_PAGES] = FORMAT_routed_eqe,
+    [CARGO_TRACE] = FORMAT_tracer_event,
+};
+
+static void clear_term(void *term)
+{
+    g_free(((Term *)term)->name);
+}
+
+static GArray *new_terms(void)
+{
+    GArray *terms = g_array_new(false, false, sizeof(Term));
+
+    g_array_set_clear_func(terms, clear_term);
+    return terms;
+}
+
+Rule *mlx5_rule_new(void)
+{
+    Rule *rule = g_new(Rule, 1);
+
+    *rule = (Rule) {
+        .variant = ANY_VARIANT,
+        .conditions = new_terms(),
+        .probability = CERTAIN,
+        .at = NO_DELAY,
+        .action = {
+            .variant = ANY_VARIANT,
+            .assignments = new_terms(),
+            .min_delay = NO_DELAY,
+            .max_delay = NO_DELAY,
+            .parameters = g_array_new(false, false, sizeof(Operand)),
+        },
+    };
+    return rule;
+}
+
+void mlx5_rule_free(void *opaque)
+{
+    Rule *rule = opaque;
+
+    g_free(rule->name);
+    g_array_unref(rule->conditions);
+    g_free(rule->after);
+    g_array_unref(rule->action.assignments);
+    g_free(rule->action.until);
+    g_free(rule->action.text);
+    g_array_unref(rule->action.parameters);
+    g_free(rule);
+}
+
+static bool peek_variant(const Parser *parser, const EventSyntax *syntax,
+                         int32_t *variant)
+{
+    uint64_t value;
+
+    if (!syntax->selector ||
+        !mlx5_parse_peek(parser, syntax->selector, syntax->selector_values,
+                         &value)) {
+        return false;
+    }
+    *variant = (uint16_t)value;
+    return true;
+}
+
+/* The fields of a command depend on its opcode, wherever that is given. */
+static Scope event_scope(const Parser *parser, Rule *rule)
+{
+    const EventSyntax *syntax = &event_syntax[rule->event];
+    Scope scope = { .formats = { syntax->format }, .variant = &rule->variant };
+    const CommandLayout *command = NULL;
+    uint64_t opcode;
+
+    peek_variant(parser, syntax, &rule->variant);
+    if (rule->event > EVENT_DONE) {
+        return scope;
+    }
+    if (mlx5_parse_peek(parser, "opcode", SET_CMD, &opcode)) {
+        command = mlx5_command_layout((uint16_t)opcode);
+    }
+    scope.request[0] = FORMAT_mbox_in;
+    if (command) {
+        scope.request[1] = command->in;
+        scope.formats[1] = rule->event == EVENT_CMD ? command->in
+                                                    : command->out;
+    } else {
+        scope.hint = "(A command's own fields need opcode=.)";
+    }
+    return scope;
+}
+
+/* A keyword given twice would silently lose one of its values. */
+static bool refuse_repeats(Parser *parser, const char *const *keywords)
+{
+    unsigned seen = 0;
+
+    for (Parser ahead = *parser;
+         ahead.token->kind != TOKEN_END && !parser_at(&ahead, "do");
+         ahead.token++) {
+        for (unsigned i = 0; keywords[i]; i++) {
+            Parser probe = ahead;
+
+            if (!mlx5_parse_keyword(&probe, keywords[i])) {
+                continue;
+            }
+            if (seen & 1u << i) {
+                return parser_error(&ahead, "%s= is given twice", keywords[i]);
+            }
+            seen |= 1u << i;
+        }
+    }
+    return true;
+}
+
+static bool parse_period(Parser *parser, int64_t *period)
+{
+    const Token *token = parser->token;
+
+    return mlx5_parse_time(parser, period) &&
+           (*period >= MIN_PERIOD ||
+            mlx5_syntax_error(parser->lexer, token, "the shortest period is "
+                              "10us"));
+}
+
+static bool parse_condition(Parser *parser, Rule *rule, Scope *scope)
+{
+    bool timed = rule->event == EVENT_TIME;
+
+    if (!timed && mlx5_parse_keyword(parser, "queue")) {
+        return mlx5_parse_choice(parser, "queue role", SET_ROLE, &rule->role);
+    } else if (timed && mlx5_parse_keyword(parser, "at")) {
+        return mlx5_parse_time(parser, &rule->at);
+    } else if (timed && mlx5_parse_keyword(parser, "every")) {
+        return parse_period(parser, &rule->every);
+    } else if (mlx5_parse_keyword(parser, "nth")) {
+        return mlx5_parse_count(parser, &rule->nth);
+    } else if (mlx5_parse_keyword(parser, "count")) {
+        return mlx5_parse_count(parser, &rule->count);
+    } else if (mlx5_parse_keyword(parser, "prob")) {
+        return mlx5_parse_probability(parser, &rule->probability);
+    } else if (mlx5_parse_keyword(parser, "after")) {
+        return mlx5_parse_name(parser, &rule->after);
+    }
+    for (const char *const *word = scope->keywords; *word; word++) {
+        if (parser_at(parser, *word)) {
+            parser->token++;
+            return mlx5_parse_expected(parser, "=");
+        }
+    }
+    return mlx5_parse_term(parser, scope, false, rule->conditions);
+}
+
+static bool parse_conditions(Parser *parser, Rule *rule, Scope scope)
+{
+    static const char *const usual[] = {
+        "queue", "nth", "count", "prob", "after", "do", NULL
+    };
+    static const char *const timed[] = {
+        "at", "every", "nth", "count", "prob", "after", "do", NULL
+    };
+    uint64_t action;
+
+    scope.keywords = rule->event == EVENT_TIME ? timed : usual;
+    if (!refuse_repeats(parser, scope.keywords)) {
+        return false;
+    }
+    while (!parser_at(parser, "do")) {
+        if (parser->token->kind == TOKEN_END ||
+            (parser->token[1].kind != TOKEN_OPERATOR &&
+             mlx5_value_find(SET_ACTION, parser->token->text, &action))) {
+            return mlx5_parse_expected(parser, "'do' and an action");
+        }
+        if (!parse_condition(parser, rule, &scope)) {
+            return false;
+        }
+    }
+    if (rule->event == EVENT_TIME && rule->at == NO_DELAY) {
+        if (!rule->every) {
+            return mlx5_parse_expected(parser, "at= or every=");
+        }
+        rule->at = rule->every;
+    }
+    rule->count = rule->count ? rule->count : default_count(rule);
+    parser->token++;
+    return true;
+}
+
+static bool parse_trace_message(Parser *parser, Action *action)
+{
+    if (strlen(parser->token->text) > MAX_TRACE_TEXT) {
+        return parser_error(parser, "a trace string may have %d bytes at most",
+                            MAX_TRACE_TEXT);
+    }
+    action->text = g_strdup(parser->token++->text);
+    while (parser->token->kind == TOKEN_WORD &&
+           parser->token[1].kind != TOKEN_OPERATOR) {
+        Operand operand;
+
+        if (action->parameters->len == MAX_TRACE_PARAMETERS) {
+            return parser_error(parser, "a trace may have %d parameters at "
+                                "most", MAX_TRACE_PARAMETERS);
+        }
+        if (!mlx5_parse_operand(parser, "a parameter",
+                                (FieldRef) { .width = 64 }, &operand)) {
+            return false;
+        }
+        g_array_append_val(action->parameters, operand);
+    }
+    return true;
+}
+
+/* What "emit" is followed by decides which fields may follow. */
+static bool parse_cargo(Parser *parser, Rule *rule, Scope *scope)
+{
+    Action *action = &rule->action;
+    uint8_t own_cargo = event_syntax[rule->event].cargo;
+    bool named = parser->token->kind == TOKEN_WORD &&
+                 parser->token[1].kind != TOKEN_OPERATOR;
+
+    action->cargo = own_cargo;
+    if ((named || !own_cargo) &&
+        !mlx5_parse_choice(parser, "kind to emit", SET_CARGO, &action->cargo)) {
+        return false;
+    }
+    *scope = (Scope) {
+        .formats = { cargo_formats[action->cargo] },
+        .variant = &action->variant,
+    };
+    if (action->cargo == CARGO_PAGES) {
+        action->variant = EQE_PAGE_REQUEST;
+    } else if (action->cargo == CARGO_EQE &&
+               !peek_variant(parser, &event_syntax[EVENT_EQE],
+                             &action->variant) && own_cargo == CARGO_EQE) {
+        scope->variant = &rule->variant;
+    }
+    return action->cargo != CARGO_TRACE ||
+           parser->token->kind != TOKEN_STRING ||
+           parse_trace_message(parser, action);
+}
+
+static bool parse_argument(Parser *parser, Action *action, Scope *scope)
+{
+    for (const char *const *word = scope->keywords; *word; word++) {
+        if (!mlx5_parse_keyword(parser, *word)) {
+            continue;
+        } else if (!strcmp(*word, "until")) {
+            return mlx5_parse_name(parser, &action->until);
+        } else if (!strcmp(*word, "queue")) {
+            return mlx5_parse_choice(parser, "queue role", SET_ROLE,
+                                     &action->role);
+        }
+        return mlx5_parse_time_range(parser, &action->min_delay,
+                                     &action->max_delay);
+    }
+    if (action->kind == ACTION_DROP) {
+        return mlx5_parse_expected(parser, "the end of the rule");
+    }
+    return mlx5_parse_term(parser, scope, true, action->assignments);
+}
+
+static const char *const *action_keywords(const Rule *rule)
+{
+    static const char *const hold[] = { "for", "until", NULL };
+    static const char *const targeted[] = { "queue", "delay", NULL };
+    static const char *const delayed[] = { "delay", NULL };
+    static const char *const none[] = { NULL };
+
+    switch (rule->action.kind) {
+    case ACTION_HOLD:
+        return hold;
+    case ACTION_EMIT:
+        return rule->action.cargo == CARGO_CQE ? targeted : delayed;
+    case ACTION_STATE:
+        return delayed;
+    case ACTION_EDIT:
+        return rule->event == EVENT_CQE || rule->event == EVENT_EQE
+               ? delayed : none;
+    default:
+        return none;
+    }
+}
+
+static bool refuse_action(Parser *parser, const Rule *rule)
+{
+    g_autoptr(GString) choices = g_string_new(NULL);
+
+    for (unsigned action = ACTION_FAIL; action <= ACTION_STATE; action++) {
+        if (event_syntax[rule->event].actions & 1u << action) {
+            g_string_append_printf(choices, "%s%s", choices->len ? ", " : "",
+                                   mlx5_value_name(SET_ACTION, action));
+        }
+    }
+    parser->token--;
+    return parser_error(parser, "%s does not apply to %s events; they take %s",
+                        parser->token->text,
+                        mlx5_value_name(SET_EVENT, rule->event), choices->str);
+}
+
+static bool action_scope(Parser *parser, Rule *rule, Scope *scope)
+{
+    const EventSyntax *syntax = &event_syntax[rule->event];
+    Action *action = &rule->action;
+
+    switch (action->kind) {
+    case ACTION_EMIT:
+        return parse_cargo(parser, rule, scope);
+    case ACTION_EDIT:
+        scope->request[0] = scope->request[1] = FORMAT_NONE;
+        /* An edit that changes the variant names the new one's fields. */
+        if (peek_variant(parser, syntax, &action->variant)) {
+            scope->variant = &action->variant;
+        }
+        return true;
+    default:
+        *scope = (Scope) {
+            .formats = { action->kind == ACTION_FAIL ? syntax->failure :
+                         action->kind == ACTION_STATE ? FORMAT_device_state :
+                         FORMAT_NONE },
+            .variant = &action->variant,
+        };
+        return true;
+    }
+}
+
+static bool parse_action(Parser *parser, Rule *rule, Scope scope)
+{
+    Action *action = &rule->action;
+
+    if (!mlx5_parse_choice(parser, "action", SET_ACTION, &action->kind)) {
+        return false;
+    }
+    if (!(event_syntax[rule->event].actions & 1u << action->kind)) {
+        return refuse_action(parser, rule);
+    }
+    if (!action_scope(parser, rule, &scope)) {
+        return false;
+    }
+    scope.keywords = action_keywords(rule);
+    if (!refuse_repeats(parser, scope.keywords)) {
+        return false;
+    }
+    while (parser->token->kind != TOKEN_END) {
+        if (!parse_argument(parser, action, &scope)) {
+            return false;
+        }
+    }
+    if ((action->kind == ACTION_EDIT || action->kind == ACTION_STATE) &&
+        !action->assignments->len) {
+        return mlx5_parse_expected(parser, "FIELD=VALUE");
+    }
+    return true;
+}
+
+static bool parse_rule(Parser *parser, Rule *rule)
+{
+    Scope scope;
+
+    if (parser->token[1].kind == TOKEN_COLON) {
+        if (!mlx5_parse_name(parser, &rule->name)) {
+            return false;
+        }
+        parser->token++;
+    }
+    if (!parser_at(parser, "on")) {
+        return mlx5_parse_expected(parser, "'on', as in 'on cqe do drop'");
+    }
+    parser->token++;
+    if (!mlx5_parse_choice(parser, "event", SET_EVENT, &rule->event)) {
+        return false;
+    }
+    scope = event_scope(parser, rule);
+    return parse_conditions(parser, rule, scope) &&
+           parse_action(parser, rule, scope);
+}
+
+GPtrArray *mlx5_rules_parse(const char *source, const char *text, size_t size,
+                            GError **error)
+{
+    g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(mlx5_rule_free);
+    g_auto(Lexer) lexer = { };
+
+    if (!mlx5_lexer_init(&lexer, source, text, size, error)) {
+        return NULL;
+    }
+    while (*lexer.next) {
+        g_autoptr(GArray) tokens = mlx5_lexer_rule(&lexer);
+        Parser parser = { &lexer };
+
+        if (!tokens) {
+            return NULL;
+        }
+        parser.token = &g_array_index(tokens, Token, 0);
+        if (parser.token->kind == TOKEN_END) {
+            continue;
+        }
+        if (rules->len == MLX5SIM_MAX_RULES) {
+            parser_error(&parser, "more than %d rules", MLX5SIM_MAX_RULES);
+            return NULL;
+        }
+        g_ptr_array_add(rules, mlx5_rule_new());
+        if (!parse_rule(&parser, rules->pdata[rules->len - 1])) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&rules);
+}
+
+Rule *mlx5_rule_parse(const char *text)
+{
+    g_autoptr(GPtrArray) rules = mlx5_rules_parse("", text, strlen(text), NULL);
+
+    return rules && rules->len == 1 ? g_ptr_array_steal_index(rules, 0) : NULL;
+}

@@ -1,0 +1,131 @@
+/*
+ * Saving and loading rules, signals and held events
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "fault/engine.h"
+
+/* No guest runs this long, and sums of such times cannot overflow. */
+#define MAX_SAVED_TIME (INT64_MAX / 4)
+
+/* Takes @text, and returns it or the loaded string. */
+static char *text_state(StateIo *io, char *text)
+{
+    g_autofree uint8_t *bytes = (uint8_t *)text;
+    uint32_t size = text ? strlen(text) : 0;
+
+    mlx5_state_blob(io, &bytes, &size);
+    return g_strndup(size ? (char *)bytes : "", size);
+}
+
+static bool is_time(int64_t time)
+{
+    return time >= 0 && time <= MAX_SAVED_TIME;
+}
+
+static void progress_state(StateIo *io, Rule *rule)
+{
+    mlx5_state_bool(io, &rule->armed);
+    STATE(io, rule->armed_at);
+    STATE(io, rule->next_at);
+    STATE(io, rule->matched);
+    STATE(io, rule->fired);
+    STATE(io, rule->random);
+    mlx5_state_check(io, is_time(rule->armed_at) &&
+                     (is_time(rule->next_at) || rule->next_at == MLX5SIM_NEVER),
+                     "a rule's time is out of range");
+}
+
+static void rules_state(StateIo *io, GPtrArray *rules)
+{
+    uint32_t count = mlx5_state_count(io, rules->len, MLX5SIM_MAX_RULES);
+
+    for (uint32_t i = 0; i < count; i++) {
+        Rule *rule = state_loading(io) ? NULL : rules->pdata[i];
+        g_autofree char *text = text_state(io, rule ? mlx5_rule_print(rule)
+                                                    : NULL);
+
+        if (!rule) {
+            rule = mlx5_rule_parse(text);
+            if (!rule) {
+                mlx5_state_check(io, false, "a rule does not parse");
+                return;
+            }
+            g_ptr_array_add(rules, rule);
+        }
+        progress_state(io, rule);
+    }
+}
+
+static void hostile_state(StateIo *io, Rule **hostile)
+{
+    uint32_t roles = mlx5_state_count(io, ROLE_COUNT, ROLE_COUNT);
+
+    for (unsigned role = ROLE_NONE + 1; role < roles; role++) {
+        bool on = hostile[role] != NULL;
+
+        mlx5_state_bool(io, &on);
+        if (on) {
+            if (!hostile[role]) {
+                hostile[role] = mlx5_hostile_trigger(role);
+            }
+            progress_state(io, hostile[role]);
+        }
+    }
+}
+
+static void signals_state(StateIo *io, GPtrArray *signals)
+{
+    uint32_t count = mlx5_state_count(io, signals->len, MAX_SIGNALS);
+
+    g_ptr_array_set_size(signals, (int)count);
+    for (uint32_t i = 0; i < count; i++) {
+        signals->pdata[i] = text_state(io, signals->pdata[i]);
+    }
+}
+
+/* The layers that deliver these check their sizes and numbers as they do. */
+static void held_state(StateIo *io, Held *held)
+{
+    uint8_t as = held->as;
+
+    STATE(io, as);
+    STATE(io, held->kind);
+    STATE(io, held->role);
+    STATE(io, held->subject.type);
+    STATE(io, held->subject.number);
+    STATE(io, held->place);
+    mlx5_state_bool(io, &held->verdict.fail);
+    STATE_ARRAY(io, held->verdict.failure);
+    mlx5_state_blob(io, &held->bytes, &held->size);
+    STATE(io, held->deadline);
+    STATE(io, held->serial);
+    mlx5_state_bytes(io, held->until, MAX_SIGNAL_NAME);
+    if (mlx5_state_check(io, as <= HELD_STATE && held->role < ROLE_COUNT,
+                         "a held event is of no known kind")) {
+        held->as = as;
+    }
+}
+
+void mlx5_faults_state(StateIo *io, Mlx5sim *dev)
+{
+    Faults *faults = dev->faults;
+    uint32_t count;
+
+    rules_state(io, faults->rules);
+    hostile_state(io, faults->hostile);
+    signals_state(io, faults->signals);
+    STATE(io, faults->next_serial);
+
+    count = mlx5_state_count(io, faults->held.length, 2 * MAX_HELD);
+    while (faults->held.length < count) {
+        g_queue_push_tail(&faults->held, g_new0(Held, 1));
+    }
+    for (GList *link = faults->held.head; link; link = link->next) {
+        held_state(io, link->data);
+    }
+    if (state_loading(io) && !io->failure) {
+        mlx5_fault_index_rules(dev);
+    }
+}

@@ -1,0 +1,163 @@
+/*
+ * The capabilities that the device reports
+ *
+ * docs/device.md lists those that are here only because probe demands them.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "fw/firmware.h"
+#include "rdma/roce.h"
+
+#define GENERAL(name) PLACE(cmd_hca_cap, name)
+#define ETHERNET(name) PLACE(per_protocol_networking_offload_caps, name)
+#define ROCE(name) PLACE(roce_cap, name)
+#define RECEIVE_TABLE(name)                                            \
+    INNER_PLACE(flow_table_nic_cap, flow_table_properties_nic_receive, \
+                flow_table_prop_layout, name)
+
+#define PAGE_OF(op_mod) ((op_mod) >> 1)
+#define IS_CURRENT(op_mod) ((op_mod) & 1)
+
+typedef struct Capability {
+    unsigned place;
+    uint32_t value;
+} Capability;
+
+static const Capability general[] = {
+    { GENERAL(port_type), 1 }, /* Ethernet */
+    { GENERAL(num_ports), 1 },
+    { GENERAL(eth_net_offloads), 1 },
+    { GENERAL(nic_flow_table), 1 },
+    { GENERAL(roce), 1 },
+    { GENERAL(rc), 1 },
+    { GENERAL(uc), 1 },
+    { GENERAL(ud), 1 },
+    { GENERAL(xrc), 1 },
+    { GENERAL(vport_counters), 1 }, /* else the driver asks by MAD */
+    { GENERAL(cq_moderation), 1 },
+    { GENERAL(cqe_version), 1 },
+    { GENERAL(fast_teardown), 1 },
+    { GENERAL(force_teardown), 1 },
+    { GENERAL(umr_extended_translation_offset), 1 },
+    { GENERAL(umr_indirect_mkey_disabled), 1 },
+    { GENERAL(device_frequency_mhz), 1000 }, /* the timer counts ns */
+    { GENERAL(device_frequency_khz), 1000000 },
+    { GENERAL(log_pg_sz), LOG_PAGE },
+    { GENERAL(uar_sz), 5 },
+    { GENERAL(log_bf_reg_size), 9 },
+    { GENERAL(local_ca_ack_delay), 16 },
+
+    { GENERAL(log_max_eq), LOG_MAX_EQ },
+    { GENERAL(log_max_eq_sz), LOG_MAX_EQ_SIZE },
+    { GENERAL(log_max_cq), LOG_MAX_CQ },
+    { GENERAL(log_max_cq_sz), LOG_MAX_CQ_SIZE },
+    { GENERAL(log_max_qp), LOG_MAX_QP },
+    { GENERAL(log_max_qp_sz), LOG_MAX_WQ_SIZE },
+    { GENERAL(log_max_srq), LOG_MAX_WQ },
+    { GENERAL(log_max_srq_sz), LOG_MAX_WQ_SIZE },
+    { GENERAL(log_max_rmp), LOG_MAX_WQ },
+    { GENERAL(log_max_sq), LOG_MAX_WQ },
+    { GENERAL(log_max_rq), LOG_MAX_WQ },
+    { GENERAL(log_max_wq_sz), LOG_MAX_WQ_SIZE },
+    { GENERAL(max_wqe_sz_sq), MAX_SEND_WQE },
+    { GENERAL(max_wqe_sz_rq), MAX_RECEIVE_WQE },
+    { GENERAL(log_max_msg), 30 },
+    { GENERAL(log_max_ra_req_qp), 4 },
+    { GENERAL(log_max_ra_res_qp), 4 },
+    { GENERAL(max_qp_cnt), MAX_Q_COUNTERS },
+    { GENERAL(log_max_mkey), LOG_MAX_MKEY },
+    { GENERAL(log_max_mrw_sz), 64 },
+    { GENERAL(log_max_klm_list_size), 16 },
+    { GENERAL(log_max_pd), LOG_MAX_DOMAIN },
+    { GENERAL(log_max_xrcd), LOG_MAX_DOMAIN },
+    { GENERAL(log_max_transport_domain), LOG_MAX_DOMAIN },
+    { GENERAL(log_max_uctx), LOG_MAX_UCTX },
+    { GENERAL(log_max_umem), LOG_MAX_UMEM },
+    { GENERAL(log_max_tis), LOG_MAX_TRANSPORT },
+    { GENERAL(log_max_tir), LOG_MAX_TRANSPORT },
+    { GENERAL(log_max_rqt), LOG_MAX_TRANSPORT },
+    { GENERAL(log_max_rqt_size), LOG_MAX_RQT_SIZE },
+    { GENERAL(log_max_vlan_list), LOG_MAX_ADDRESS_LIST },
+    { GENERAL(log_max_current_uc_list), LOG_MAX_ADDRESS_LIST },
+    { GENERAL(log_max_current_mc_list), LOG_MAX_ADDRESS_LIST },
+    { }
+};
+
+static const Capability ethernet[] = {
+    { ETHERNET(csum_cap), 1 },
+    { ETHERNET(vlan_cap), 1 },
+    { ETHERNET(max_lso_cap), 18 },
+    { ETHERNET(rss_ind_tbl_cap), LOG_MAX_RQT_SIZE },
+    { ETHERNET(self_lb_en_modifiable), 1 },
+    { ETHERNET(wqe_inline_mode), 2 }, /* no header need be inline */
+    { }
+};
+
+static const Capability roce[] = {
+    { ROCE(l3_type), 0x6 }, /* IPv4 and IPv6 */
+    { ROCE(roce_version), 0x4 }, /* v2 */
+    { ROCE(r_roce_dest_udp_port), ROCE_UDP_PORT },
+    { ROCE(r_roce_min_src_udp_port), 0xc000 },
+    { ROCE(r_roce_max_src_udp_port), 0xffff },
+    { ROCE(roce_address_table_size), MAX_GIDS },
+    { }
+};
+
+static const Capability flow_table[] = {
+    { RECEIVE_TABLE(ft_support), 1 },
+    { RECEIVE_TABLE(modify_root), 1 },
+    { RECEIVE_TABLE(ignore_flow_level), 1 },
+    { RECEIVE_TABLE(log_max_ft_size), LOG_MAX_FLOW_TABLE_SIZE },
+    { RECEIVE_TABLE(max_ft_level), MAX_FLOW_LEVEL },
+    { RECEIVE_TABLE(log_max_ft_num), LOG_MAX_FLOW_TABLE },
+    { RECEIVE_TABLE(log_max_destination), LOG_MAX_DESTINATIONS },
+    { RECEIVE_TABLE(log_max_flow), LOG_MAX_FLOW_TABLE_SIZE },
+    { }
+};
+
+/* Every other page is all zeros: the feature is absent. */
+static const Capability *const pages[] = {
+    [CAP_GENERAL] = general,
+    [CAP_ETHERNET_OFFLOADS] = ethernet,
+    [CAP_ROCE] = roce,
+    [CAP_FLOW_TABLE] = flow_table,
+};
+
+bool mlx5_query_hca_cap(Mlx5sim *dev, Command *cmd)
+{
+    unsigned page = PAGE_OF(cmd->op_mod);
+    const Capability *cap = page < G_N_ELEMENTS(pages) ? pages[page] : NULL;
+    uint8_t bytes[PAGE] = { };
+
+    if (GET(query_hca_cap_in, other_function, cmd->in)) {
+        return mlx5_refuse(cmd, STATUS_BAD_PARAM, "there is no other function");
+    }
+    for (; cap && cap->place; cap++) {
+        place_set(cap->place, bytes, cap->value);
+    }
+    if (page == CAP_GENERAL && IS_CURRENT(cmd->op_mod)) {
+        SET(cmd_hca_cap, log_max_qp, bytes, dev->fw->log_max_qp);
+    }
+    memcpy(AT(query_hca_cap_out, capability, cmd->out), bytes,
+           MIN(sizeof(bytes), cmd->out_size - SIZE(query_hca_cap_out)));
+    return true;
+}
+
+/* The driver writes the whole page back; the rest of it is read-only. */
+bool mlx5_set_hca_cap(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *page = AT(set_hca_cap_in, capability, cmd->in);
+
+    if (PAGE_OF(cmd->op_mod) != CAP_GENERAL ||
+        GET(set_hca_cap_in, other_function, cmd->in)) {
+        return mlx5_refuse(cmd, STATUS_BAD_PARAM, "only the function's own "
+                           "general capabilities can be set");
+    }
+    if (GET(cmd_hca_cap, log_uar_page_sz, page)) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM,
+                                  "guest pages larger than 4 KiB");
+    }
+    dev->fw->log_max_qp = MIN(GET(cmd_hca_cap, log_max_qp, page), LOG_MAX_QP);
+    return true;
+}

@@ -1,0 +1,270 @@
+/*
+ * Which handler serves which command, and what is checked first
+ *
+ * Names and minimum lengths come from layout/commands.inc.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "eth/flow.h"
+#include "eth/port.h"
+#include "eth/queues.h"
+#include "eth/transport.h"
+#include "fw/firmware.h"
+#include "mem/mkey.h"
+#include "rdma/qp.h"
+#include "rdma/roce.h"
+#include "rdma/srq.h"
+
+/* What dispatch does with the object, before or after the handler. */
+typedef enum Verb {
+    PLAIN,
+    CREATES,
+    USES,
+    DESTROYS,
+} Verb;
+
+typedef struct CommandRow {
+    uint16_t opcode;
+    CommandHandler *handler; /* NULL if the verb says it all */
+    Verb verb;
+    uint8_t type; /* OBJ_NONE if the handler finds the object */
+} CommandRow;
+
+static const CommandRow before_enable[] = {
+    { CMD_ENABLE_HCA, mlx5_enable_hca },
+    { }
+};
+
+static const CommandRow before_init[] = {
+    { CMD_DISABLE_HCA, mlx5_disable_hca },
+    { CMD_INIT_HCA, mlx5_init_hca },
+    { CMD_QUERY_ISSI, mlx5_query_issi },
+    { CMD_SET_ISSI, mlx5_set_issi },
+    { CMD_QUERY_PAGES, mlx5_query_pages },
+    { CMD_MANAGE_PAGES, mlx5_manage_pages },
+    { CMD_QUERY_HCA_CAP, mlx5_query_hca_cap },
+    { CMD_SET_HCA_CAP, mlx5_set_hca_cap },
+    { CMD_QUERY_ADAPTER, mlx5_query_adapter },
+    { CMD_ACCESS_REG, mlx5_access_register },
+    { CMD_NOP },
+    { }
+};
+
+static const CommandRow after_init[] = {
+    { CMD_TEARDOWN_HCA, mlx5_teardown_hca },
+    { CMD_CREATE_UCTX, mlx5_create_uctx, CREATES, OBJ_UCTX },
+    { CMD_DESTROY_UCTX, mlx5_destroy_uctx, DESTROYS, OBJ_UCTX },
+    { CMD_ALLOC_UAR, NULL, CREATES, OBJ_UAR },
+    { CMD_DEALLOC_UAR, NULL, DESTROYS, OBJ_UAR },
+    { CMD_ALLOC_PD, NULL, CREATES, OBJ_PD },
+    { CMD_DEALLOC_PD, NULL, DESTROYS, OBJ_PD },
+
+    { CMD_CREATE_EQ, mlx5_create_eq, CREATES, OBJ_EQ },
+    { CMD_QUERY_EQ, mlx5_query_eq, USES, OBJ_EQ },
+    { CMD_DESTROY_EQ, NULL, DESTROYS, OBJ_EQ },
+    { CMD_CREATE_CQ, mlx5_create_cq, CREATES, OBJ_CQ },
+    { CMD_MODIFY_CQ, mlx5_modify_cq, USES, OBJ_CQ },
+    { CMD_QUERY_CQ, mlx5_query_cq, USES, OBJ_CQ },
+    { CMD_DESTROY_CQ, NULL, DESTROYS, OBJ_CQ },
+
+    { CMD_CREATE_MKEY, mlx5_create_mkey, CREATES, OBJ_MKEY },
+    { CMD_QUERY_MKEY, mlx5_query_mkey, USES, OBJ_MKEY },
+    { CMD_DESTROY_MKEY, NULL, DESTROYS, OBJ_MKEY },
+    { CMD_CREATE_UMEM, mlx5_create_umem, CREATES, OBJ_UMEM },
+    { CMD_DESTROY_UMEM, NULL, DESTROYS, OBJ_UMEM },
+
+    { CMD_CREATE_QP, mlx5_create_qp, CREATES, OBJ_QP },
+    { CMD_RST2INIT_QP, mlx5_modify_qp, USES, OBJ_QP },
+    { CMD_INIT2INIT_QP, mlx5_modify_qp, USES, OBJ_QP },
+    { CMD_INIT2RTR_QP, mlx5_modify_qp, USES, OBJ_QP },
+    { CMD_RTR2RTS_QP, mlx5_modify_qp, USES, OBJ_QP },
+    { CMD_RTS2RTS_QP, mlx5_modify_qp, USES, OBJ_QP },
+    { CMD_SQERR2RTS_QP, mlx5_modify_qp, USES, OBJ_QP },
+    { CMD_2ERR_QP, mlx5_modify_qp, USES, OBJ_QP },
+    { CMD_2RST_QP, mlx5_modify_qp, USES, OBJ_QP },
+    { CMD_QUERY_QP, mlx5_query_qp, USES, OBJ_QP },
+    { CMD_DESTROY_QP, NULL, DESTROYS, OBJ_QP },
+    { CMD_CREATE_RMP, mlx5_create_rmp, CREATES, OBJ_RMP },
+    { CMD_MODIFY_RMP, mlx5_modify_rmp, USES, OBJ_RMP },
+    { CMD_QUERY_RMP, mlx5_query_rmp, USES, OBJ_RMP },
+    { CMD_DESTROY_RMP, NULL, DESTROYS, OBJ_RMP },
+    { CMD_ALLOC_XRCD, NULL, CREATES, OBJ_XRCD },
+    { CMD_DEALLOC_XRCD, NULL, DESTROYS, OBJ_XRCD },
+    { CMD_CREATE_XRC_SRQ, mlx5_create_xrc_srq, CREATES, OBJ_XRC_SRQ },
+    { CMD_ARM_XRC_SRQ, mlx5_arm_xrc_srq, USES, OBJ_XRC_SRQ },
+    { CMD_QUERY_XRC_SRQ, mlx5_query_xrc_srq, USES, OBJ_XRC_SRQ },
+    { CMD_DESTROY_XRC_SRQ, NULL, DESTROYS, OBJ_XRC_SRQ },
+    { CMD_ALLOC_Q_COUNTER, NULL, CREATES, OBJ_Q_COUNTER },
+    { CMD_QUERY_Q_COUNTER, mlx5_query_q_counter },
+    { CMD_DEALLOC_Q_COUNTER, NULL, DESTROYS, OBJ_Q_COUNTER },
+    { CMD_SET_ROCE_ADDRESS, mlx5_set_roce_address },
+    { CMD_QUERY_ROCE_ADDRESS, mlx5_query_roce_address },
+    { CMD_QUERY_HCA_VPORT_PKEY, mlx5_query_pkey },
+
+    { CMD_QUERY_NIC_VPORT_CONTEXT, mlx5_query_vport_context },
+    { CMD_MODIFY_NIC_VPORT_CONTEXT, mlx5_modify_vport_context },
+    { CMD_QUERY_VPORT_STATE, mlx5_query_vport_state },
+    { CMD_QUERY_VPORT_COUNTER, mlx5_query_vport_counter },
+    { CMD_ALLOC_TRANSPORT_DOMAIN, NULL, CREATES, OBJ_TRANSPORT_DOMAIN },
+    { CMD_DEALLOC_TRANSPORT_DOMAIN, NULL, DESTROYS, OBJ_TRANSPORT_DOMAIN },
+    { CMD_CREATE_SQ, mlx5_create_sq, CREATES, OBJ_SQ },
+    { CMD_MODIFY_SQ, mlx5_modify_sq, USES, OBJ_SQ },
+    { CMD_QUERY_SQ, mlx5_query_sq, USES, OBJ_SQ },
+    { CMD_DESTROY_SQ, NULL, DESTROYS, OBJ_SQ },
+    { CMD_CREATE_RQ, mlx5_create_rq, CREATES, OBJ_RQ },
+    { CMD_MODIFY_RQ, mlx5_modify_rq, USES, OBJ_RQ },
+    { CMD_QUERY_RQ, mlx5_query_rq, USES, OBJ_RQ },
+    { CMD_DESTROY_RQ, NULL, DESTROYS, OBJ_RQ },
+    { CMD_CREATE_TIS, mlx5_create_tis, CREATES, OBJ_TIS },
+    { CMD_MODIFY_TIS, mlx5_modify_tis, USES, OBJ_TIS },
+    { CMD_DESTROY_TIS, NULL, DESTROYS, OBJ_TIS },
+    { CMD_CREATE_TIR, mlx5_create_tir, CREATES, OBJ_TIR },
+    { CMD_MODIFY_TIR, mlx5_modify_tir, USES, OBJ_TIR },
+    { CMD_DESTROY_TIR, NULL, DESTROYS, OBJ_TIR },
+    { CMD_CREATE_RQT, mlx5_create_rqt, CREATES, OBJ_RQT },
+    { CMD_MODIFY_RQT, mlx5_modify_rqt, USES, OBJ_RQT },
+    { CMD_DESTROY_RQT, NULL, DESTROYS, OBJ_RQT },
+
+    { CMD_CREATE_FLOW_TABLE, mlx5_create_flow_table, CREATES, OBJ_FLOW_TABLE },
+    { CMD_MODIFY_FLOW_TABLE, mlx5_modify_flow_table },
+    { CMD_SET_FLOW_TABLE_ROOT, mlx5_set_flow_table_root },
+    { CMD_DESTROY_FLOW_TABLE, mlx5_find_flow_table, DESTROYS },
+    { CMD_CREATE_FLOW_GROUP, mlx5_create_flow_group, CREATES, OBJ_FLOW_GROUP },
+    { CMD_DESTROY_FLOW_GROUP, mlx5_find_flow_group, DESTROYS },
+    { CMD_SET_FLOW_TABLE_ENTRY, mlx5_set_flow_entry },
+    { CMD_DELETE_FLOW_TABLE_ENTRY, mlx5_find_flow_entry, DESTROYS },
+    { }
+};
+
+/* By the phase from which they are allowed. */
+static const CommandRow *const rows[] = {
+    [PHASE_OFF] = before_enable,
+    [PHASE_ENABLED] = before_init,
+    [PHASE_INITIALIZED] = after_init,
+};
+
+static const CommandRow *find_row(unsigned opcode, Phase *phase)
+{
+    for (*phase = PHASE_OFF; *phase < G_N_ELEMENTS(rows); ++*phase) {
+        for (const CommandRow *row = rows[*phase]; row->opcode; row++) {
+            if (row->opcode == opcode) {
+                return row;
+            }
+        }
+    }
+    return NULL;
+}
+
+Object *mlx5_command_subject(Mlx5sim *dev, const uint8_t *in)
+{
+    Phase phase;
+    const CommandRow *row = find_row(GET(mbox_in, opcode, in), &phase);
+
+    return row && row->verb != CREATES
+           ? mlx5_object_find(dev, row->type, GET(object_command, number, in))
+           : NULL;
+}
+
+static bool check(Command *cmd, const CommandLayout *layout, Phase phase)
+{
+    if (cmd->dev->fw->phase < phase) {
+        return mlx5_refuse(cmd, STATUS_BAD_SYS_STATE, "%s must come first",
+                           phase == PHASE_ENABLED ? "ENABLE_HCA" : "INIT_HCA");
+    }
+    if (cmd->in_size < mlx5_format_size(layout->in)) {
+        return mlx5_refuse(cmd, STATUS_BAD_INP_LEN,
+                           "the input has %u bytes, and needs %zu",
+                           cmd->in_size, mlx5_format_size(layout->in));
+    }
+    if (cmd->out_size < mlx5_format_size(layout->out)) {
+        return mlx5_refuse(cmd, STATUS_BAD_OUTP_LEN,
+                           "the output has %u bytes, and needs %zu",
+                           cmd->out_size, mlx5_format_size(layout->out));
+    }
+    return !cmd->uid || cmd->uid == UID_SHARED ||
+           mlx5_command_find(cmd, OBJ_UCTX, cmd->uid);
+}
+
+static bool handle(Command *cmd, const CommandRow *row)
+{
+    return !row->handler || row->handler(cmd->dev, cmd);
+}
+
+static void create(Command *cmd, const CommandRow *row, Slot *slot)
+{
+    Object *object = mlx5_object_new(cmd->dev, row->type);
+
+    if (!object) {
+        mlx5_refuse(cmd, STATUS_LIM, "there is no room for another %s",
+                    mlx5_value_name(SET_OBJ, row->type));
+        return;
+    }
+    object->uid = cmd->uid;
+    cmd->object = object;
+    if (!handle(cmd, row)) {
+        mlx5_object_destroy(cmd->dev, object);
+        return;
+    }
+    SET(object_command, number, cmd->out, object->number);
+    slot->subject = (ObjectId) { object->type, object->number };
+    slot->role = object->role;
+}
+
+static void destroy(Command *cmd)
+{
+    Object *object = cmd->object;
+
+    if (object->users) {
+        mlx5_refuse(cmd, STATUS_BAD_RES_STATE, "%u objects still use %s 0x%x",
+                    object->users, mlx5_value_name(SET_OBJ, object->type),
+                    object->number);
+    } else {
+        mlx5_object_destroy(cmd->dev, object);
+    }
+}
+
+static void dispatch(Command *cmd, const CommandRow *row, Slot *slot)
+{
+    if (row->verb == CREATES) {
+        create(cmd, row, slot);
+        return;
+    }
+    if (row->type) {
+        cmd->object = mlx5_command_find(cmd, row->type,
+                                        GET(object_command, number, cmd->in));
+        if (!cmd->object) {
+            return;
+        }
+    }
+    if (handle(cmd, row) && row->verb == DESTROYS) {
+        destroy(cmd);
+    }
+}
+
+void mlx5_command_execute(Mlx5sim *dev, Slot *slot)
+{
+    Command cmd = {
+        .dev = dev,
+        .name = "command",
+        .opcode = GET(mbox_in, opcode, slot->in),
+        .op_mod = GET(mbox_in, op_mod, slot->in),
+        .uid = GET(mbox_in, uid, slot->in),
+        .in = slot->in,
+        .in_size = slot->in_size,
+        .out = slot->out,
+        .out_size = slot->out_size,
+    };
+    const CommandLayout *layout = mlx5_command_layout(cmd.opcode);
+    Phase phase;
+    const CommandRow *row = find_row(cmd.opcode, &phase);
+
+    if (!row || !layout) {
+        mlx5_unimplemented(&cmd, STATUS_BAD_OP, "opcode 0x%x", cmd.opcode);
+        return;
+    }
+    cmd.name = layout->name;
+    if (check(&cmd, layout, phase)) {
+        dispatch(&cmd, row, slot);
+    }
+}

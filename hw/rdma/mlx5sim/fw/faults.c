@@ -1,0 +1,107 @@
+/*
+ * Taking what rules hold or forge to the layer that can deliver it
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "eth/queues.h"
+#include "fw/firmware.h"
+#include "rdma/qp.h"
+
+static bool is_work_queue(const Object *object)
+{
+    return object->type == OBJ_QP || object->type == OBJ_SQ ||
+           object->type == OBJ_RQ;
+}
+
+static bool draft_cqe(Mlx5sim *dev, Object *target, uint8_t *bytes)
+{
+    const WorkQueue *wq = (WorkQueue *)target;
+
+    if (target->type == OBJ_CQ) {
+        memset(bytes, 0, SIZE(routed_cqe));
+        SET(routed_cqe, cqn, bytes, target->number);
+        return true;
+    }
+    if (!is_work_queue(target)) {
+        return false;
+    }
+    mlx5_wq_draft_cqe(dev, wq, wq->send.present ? &wq->send : &wq->receive,
+                      !wq->send.present ? 0 :
+                      target->role == ROLE_UMR ? WQE_UMR : WQE_SEND, bytes);
+    return true;
+}
+
+static void deliver_wqe(Mlx5sim *dev, const Held *held)
+{
+    Object *queue = mlx5_object_find(dev, held->subject.type,
+                                     held->subject.number);
+
+    if (queue && is_work_queue(queue)) {
+        mlx5_wq_deliver(dev, (WorkQueue *)queue,
+                        queue->type == OBJ_QP ? mlx5_qp_execute
+                                              : mlx5_sq_execute, held);
+    }
+}
+
+/* The EQ where the driver would look for @entry, so that it is seen. */
+static const Eq *likely_eq(Mlx5sim *dev, const uint8_t *entry)
+{
+    uint32_t cqn = GET(eqe_comp, cqn, AT(eqe, eqe_comp, entry));
+    const Eq *eq = mlx5_eq_for(dev, GET(eqe, type, entry));
+    const Cq *cq;
+
+    if (GET(eqe, type, entry) != EQE_COMP) {
+        return eq ? eq : mlx5_eq_for(dev, EQE_PORT_CHANGE);
+    }
+    cq = mlx5_object_find(dev, OBJ_CQ, cqn);
+    cq = cq ? cq : mlx5_object_newest(dev, OBJ_CQ, ROLE_NONE);
+    return cq ? mlx5_object_find(dev, OBJ_EQ, cq_eqn(cq)) : NULL;
+}
+
+static void deliver_eqe(Mlx5sim *dev, const Held *held)
+{
+    if (!GET(routed_eqe, eqn, held->bytes)) {
+        const Eq *eq = likely_eq(dev, held->bytes);
+
+        SET(routed_eqe, eqn, held->bytes, eq ? eq->object.number : 0);
+    }
+    mlx5_eq_deliver(dev, held);
+}
+
+static void deliver_state(Mlx5sim *dev, const Held *held)
+{
+    mlx5_health_enter(dev, held->bytes);
+}
+
+typedef struct Courier {
+    void (*deliver)(Mlx5sim *dev, const Held *held);
+    uint32_t min_size; /* loaded state may hold anything */
+} Courier;
+
+static const Courier state_courier = { deliver_state, SIZE(device_state) };
+
+static const Courier couriers[EVENT_COUNT] = {
+    [EVENT_CMD] = { mlx5_commands_deliver },
+    [EVENT_REPLY] = { mlx5_commands_deliver },
+    [EVENT_WQE] = { deliver_wqe, 1 << LOG_SEND_BLOCK },
+    [EVENT_CQE] = { mlx5_cq_deliver, SIZE(routed_cqe) },
+    [EVENT_EQE] = { deliver_eqe, SIZE(routed_eqe) },
+    [EVENT_IRQ] = { mlx5_irq_deliver, SIZE(irq) },
+};
+
+static void deliver(Mlx5sim *dev, const Held *held)
+{
+    const Courier *courier = held->as == HELD_STATE ? &state_courier :
+                             held->kind < EVENT_COUNT ? &couriers[held->kind] :
+                             NULL;
+
+    if (courier && courier->deliver && held->size >= courier->min_size) {
+        courier->deliver(dev, held);
+    }
+}
+
+const FaultOps mlx5_fault_ops = {
+    .draft_cqe = draft_cqe,
+    .deliver = deliver,
+};

@@ -1,0 +1,135 @@
+/*
+ * The firmware's own state; private to fw/
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_FW_FIRMWARE_H
+#define MLX5SIM_FW_FIRMWARE_H
+
+#include "base/command.h"
+#include "fault/gate.h"
+
+#define COMMAND_SLOTS 32
+
+#define FW_MAJOR 16
+#define FW_MINOR 35
+#define FW_SUBMINOR 4030
+
+/* How far the driver has brought the function up. */
+typedef enum Phase {
+    PHASE_OFF,
+    PHASE_ENABLED,
+    PHASE_INITIALIZED,
+} Phase;
+
+typedef enum NicInterface {
+    NIC_FULL_DRIVER = 0,
+    NIC_DISABLED = 1,
+    NIC_SW_RESET = 7,
+} NicInterface;
+
+/* A command from its doorbell to its completion. */
+typedef struct Slot {
+    bool busy;
+    bool polled; /* the driver expects no event */
+    uint8_t role;
+    ObjectId subject;
+    uint8_t entry[SIZE(cmd_layout)];
+    uint8_t *in;
+    uint32_t in_size;
+    uint8_t *out;
+    uint32_t out_size;
+} Slot;
+
+typedef struct CommandQueue {
+    uint64_t address;
+    uint32_t rung; /* slots that have not been fetched yet */
+    Slot slots[COMMAND_SLOTS];
+} CommandQueue;
+
+typedef struct Health {
+    uint8_t nic_interface;
+    uint8_t syndrome;
+    uint16_t extended_syndrome;
+    bool fatal;
+    bool heartbeat_stopped;
+    uint32_t last_heartbeat;
+    bool vanished;
+} Health;
+
+typedef struct Gateway {
+    uint32_t control;
+    uint32_t ticket;
+    uint32_t owner;
+    uint32_t address;
+    uint32_t data;
+    uint32_t reset_owner;
+} Gateway;
+
+struct Firmware {
+    uint8_t phase;
+    uint16_t issi;
+    uint8_t log_max_qp;
+    CommandQueue commands;
+    Health health;
+    Gateway gateway;
+
+    /* The big-endian addresses of the pages that the driver has given. */
+    uint8_t *pages;
+    uint32_t pages_size;
+};
+
+/* device.c: drop every object and command, as any kind of reset does. */
+void mlx5_firmware_restart(Mlx5sim *dev);
+extern const ObjectClass *const mlx5_object_classes[OBJ_COUNT];
+
+/* faults.c */
+extern const FaultOps mlx5_fault_ops;
+
+/* command-queue.c */
+void mlx5_commands_reset(Mlx5sim *dev);
+void mlx5_commands_ring(Mlx5sim *dev, uint32_t slots);
+int64_t mlx5_commands_deadline(Mlx5sim *dev);
+void mlx5_commands_start_next(Mlx5sim *dev);
+void mlx5_commands_deliver(Mlx5sim *dev, const Held *held);
+void mlx5_commands_state(StateIo *io, CommandQueue *queue);
+
+/* mailbox.c: these return a DELIVERY_* status. */
+unsigned mlx5_mailbox_read(Mlx5sim *dev, Slot *slot);
+unsigned mlx5_mailbox_write(Mlx5sim *dev, Slot *slot);
+
+/* command-table.c */
+Object *mlx5_command_subject(Mlx5sim *dev, const uint8_t *in);
+void mlx5_command_execute(Mlx5sim *dev, Slot *slot);
+
+/* hca.c */
+CommandHandler mlx5_enable_hca, mlx5_disable_hca, mlx5_init_hca;
+CommandHandler mlx5_teardown_hca, mlx5_query_issi, mlx5_set_issi;
+CommandHandler mlx5_query_adapter, mlx5_create_uctx, mlx5_destroy_uctx;
+
+/* caps.c */
+CommandHandler mlx5_query_hca_cap, mlx5_set_hca_cap;
+
+/* pages.c */
+CommandHandler mlx5_query_pages, mlx5_manage_pages;
+
+/* registers.c */
+CommandHandler mlx5_access_register;
+
+/* health.c */
+void mlx5_health_render(Mlx5sim *dev, uint8_t *segment);
+void mlx5_health_set_interface(Mlx5sim *dev, unsigned interface);
+void mlx5_health_enter(Mlx5sim *dev, const uint8_t *state);
+void mlx5_health_state(StateIo *io, Health *health);
+
+static inline bool firmware_running(const Firmware *fw)
+{
+    return fw->health.nic_interface == NIC_FULL_DRIVER && !fw->health.fatal &&
+           !fw->health.vanished;
+}
+
+/* gateway.c */
+void mlx5_gateway_state(StateIo *io, Gateway *gateway);
+
+#endif

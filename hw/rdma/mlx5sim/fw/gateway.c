@@ -1,0 +1,98 @@
+/*
+ * The vendor capability through which the driver locks a reset
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "fw/firmware.h"
+
+enum {
+    GATEWAY_CONTROL = 0x4,
+    GATEWAY_TICKET = 0x8,
+    GATEWAY_OWNER = 0xc,
+    GATEWAY_ADDRESS = 0x10,
+    GATEWAY_DATA = 0x14,
+};
+
+#define SPACE_MASK 0xffff
+#define SPACE_ACCEPTED (1u << 29)
+#define SPACE_SEMAPHORES 0xa
+#define RESET_SEMAPHORE 0x20
+#define ADDRESS_FLAG (1u << 31) /* asks for a write; then ends a read */
+
+uint32_t mlx5sim_gateway_read(Mlx5sim *dev, unsigned offset)
+{
+    Gateway *gateway = &dev->fw->gateway;
+
+    switch (offset) {
+    case GATEWAY_CONTROL:
+        return gateway->control;
+    case GATEWAY_TICKET:
+        gateway->ticket = gateway->ticket % INT32_MAX + 1;
+        return gateway->ticket;
+    case GATEWAY_OWNER:
+        return gateway->owner;
+    case GATEWAY_ADDRESS:
+        return gateway->address;
+    case GATEWAY_DATA:
+        return gateway->data;
+    default:
+        return 0;
+    }
+}
+
+/* A semaphore keeps the first ticket written to it, until it gets a zero. */
+static void write_semaphore(uint32_t *owner, uint32_t value)
+{
+    if (!*owner || !value) {
+        *owner = value;
+    }
+}
+
+static void access_space(Gateway *gateway, uint32_t address)
+{
+    bool is_semaphore = gateway->control & SPACE_ACCEPTED &&
+                        (address & ~ADDRESS_FLAG) == RESET_SEMAPHORE;
+
+    if (!(address & ADDRESS_FLAG)) {
+        gateway->data = is_semaphore ? gateway->reset_owner : 0;
+    } else if (is_semaphore) {
+        write_semaphore(&gateway->reset_owner, gateway->data);
+    }
+    gateway->address = address ^ ADDRESS_FLAG;
+}
+
+void mlx5sim_gateway_write(Mlx5sim *dev, unsigned offset, uint32_t value)
+{
+    Gateway *gateway = &dev->fw->gateway;
+
+    switch (offset) {
+    case GATEWAY_CONTROL:
+        /* Refusing the other spaces tells the driver there is no crash dump. */
+        value &= SPACE_MASK;
+        gateway->control = value |
+                           (value == SPACE_SEMAPHORES ? SPACE_ACCEPTED : 0);
+        break;
+    case GATEWAY_OWNER:
+        write_semaphore(&gateway->owner, value);
+        break;
+    case GATEWAY_ADDRESS:
+        access_space(gateway, value);
+        break;
+    case GATEWAY_DATA:
+        gateway->data = value;
+        break;
+    default:
+        break;
+    }
+}
+
+void mlx5_gateway_state(StateIo *io, Gateway *gateway)
+{
+    STATE(io, gateway->control);
+    STATE(io, gateway->ticket);
+    STATE(io, gateway->owner);
+    STATE(io, gateway->address);
+    STATE(io, gateway->data);
+    STATE(io, gateway->reset_owner);
+}

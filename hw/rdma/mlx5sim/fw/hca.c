@@ -1,0 +1,126 @@
+/*
+ * Bringing the function up and down, and its user contexts
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "fw/firmware.h"
+
+#define NEWEST_ISSI 1
+#define MELLANOX_OUI 0x0002c9
+#define BOARD_ID "MLX5SIM00000001"
+
+/* Drop the objects of @uid, or all for 0, and name the first that leaked. */
+static void drop_leaked_objects(Command *cmd, uint16_t uid)
+{
+    Mlx5sim *dev = cmd->dev;
+    ObjectId oldest = { };
+    unsigned leaked = 0;
+    GList *older;
+
+    for (GList *link = mlx5_objects_all(dev)->tail; link; link = older) {
+        Object *object = link->data;
+
+        older = link->prev;
+        if (!uid || object->uid == uid) {
+            oldest = (ObjectId) { object->type, object->number };
+            mlx5_object_destroy(dev, object);
+            leaked++;
+        }
+    }
+    dev->budget -= (int)(leaked + mlx5_objects_all(dev)->length / 64);
+    dev->stats.leaked_objects += leaked;
+    if (leaked) {
+        mlx5_guest_error(dev, "%s: %u objects were left, the oldest being %s "
+                         "0x%x", cmd->name, leaked,
+                         mlx5_value_name(SET_OBJ, oldest.type), oldest.number);
+    }
+}
+
+bool mlx5_enable_hca(Mlx5sim *dev, Command *cmd)
+{
+    dev->fw->phase = MAX(dev->fw->phase, PHASE_ENABLED);
+    return true;
+}
+
+bool mlx5_disable_hca(Mlx5sim *dev, Command *cmd)
+{
+    drop_leaked_objects(cmd, 0);
+    dev->fw->phase = PHASE_OFF;
+    return true;
+}
+
+bool mlx5_init_hca(Mlx5sim *dev, Command *cmd)
+{
+    if (dev->fw->phase == PHASE_INITIALIZED) {
+        return mlx5_refuse(cmd, STATUS_BAD_SYS_STATE,
+                           "the function is already initialized");
+    }
+    dev->fw->phase = PHASE_INITIALIZED;
+    return true;
+}
+
+bool mlx5_teardown_hca(Mlx5sim *dev, Command *cmd)
+{
+    switch (GET(teardown_hca_in, profile, cmd->in)) {
+    case TEARDOWN_GRACEFUL_CLOSE:
+        dev->stats.teardowns++;
+        drop_leaked_objects(cmd, 0);
+        break;
+    case TEARDOWN_FORCE_CLOSE:
+        dev->stats.forced_teardowns++;
+        mlx5_objects_clear(dev);
+        break;
+    case TEARDOWN_PREPARE_FAST_TEARDOWN:
+        /* The reply needs its EQ.  Disabling the interface does the rest. */
+        dev->stats.forced_teardowns++;
+        return true;
+    default:
+        return mlx5_refuse(cmd, STATUS_BAD_PARAM, "there is no such profile");
+    }
+    dev->fw->phase = PHASE_ENABLED;
+    return true;
+}
+
+bool mlx5_query_issi(Mlx5sim *dev, Command *cmd)
+{
+    SET(query_issi_out, current_issi, cmd->out, dev->fw->issi);
+    SET(query_issi_out, supported_issi_dw0, cmd->out, 1 << NEWEST_ISSI);
+    return true;
+}
+
+bool mlx5_set_issi(Mlx5sim *dev, Command *cmd)
+{
+    if (GET(set_issi_in, current_issi, cmd->in) != NEWEST_ISSI) {
+        return mlx5_refuse(cmd, STATUS_BAD_PARAM, "the only ISSI is %d",
+                           NEWEST_ISSI);
+    }
+    dev->fw->issi = NEWEST_ISSI;
+    return true;
+}
+
+bool mlx5_query_adapter(Mlx5sim *dev, Command *cmd)
+{
+    uint8_t *block = AT(query_adapter_out, query_adapter_struct, cmd->out);
+
+    SET(query_adapter_param_block, ieee_vendor_id, block, MELLANOX_OUI);
+    SET(query_adapter_param_block, vsd_vendor_id, block, MLX5SIM_VENDOR_ID);
+    memcpy(AT(query_adapter_param_block, vsd_contd_psid, block), BOARD_ID,
+           sizeof(BOARD_ID));
+    return true;
+}
+
+bool mlx5_create_uctx(Mlx5sim *dev, Command *cmd)
+{
+    return !GET(uctx, cap, AT(create_uctx_in, uctx, cmd->in)) ||
+           mlx5_refuse(cmd, STATUS_BAD_PARAM,
+                       "uctx_cap offers no special rights");
+}
+
+bool mlx5_destroy_uctx(Mlx5sim *dev, Command *cmd)
+{
+    const Object *uctx = cmd->object;
+
+    drop_leaked_objects(cmd, uctx->number);
+    return true;
+}

@@ -1,0 +1,143 @@
+/*
+ * Health: the heartbeat, fatal errors and the way back from them
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "eth/port.h"
+#include "fw/firmware.h"
+
+#define HARDWARE_ID 0x20d
+#define SEVERITY_CRITICAL 2
+#define SEVERITY_WARNING 4
+
+/* The driver takes 0 and all ones for a dead counter. */
+static uint32_t heartbeat(Mlx5sim *dev)
+{
+    const Health *health = &dev->fw->health;
+
+    return health->heartbeat_stopped
+           ? health->last_heartbeat
+           : device_now(dev) / NS_PER_MS % 0xfffffe + 1;
+}
+
+void mlx5_health_render(Mlx5sim *dev, uint8_t *segment)
+{
+    const Health *health = &dev->fw->health;
+    uint8_t *buffer = AT(init_seg, health, segment);
+
+    SET(init_seg, nic_interface, segment, health->nic_interface);
+    SET(init_seg, sw_reset_supported, segment, 1);
+    SET(init_seg, health_counter, segment, heartbeat(dev));
+    SET(health_buffer, fw_ver, buffer,
+        FW_MAJOR << 24 | FW_MINOR << 16 | FW_SUBMINOR);
+    SET(health_buffer, hw_id, buffer, HARDWARE_ID);
+    if (health->syndrome) {
+        SET(health_buffer, synd, buffer, health->syndrome);
+        SET(health_buffer, ext_synd, buffer, health->extended_syndrome);
+        SET(health_buffer, rfr, buffer, health->fatal);
+        SET(health_buffer, severity, buffer,
+            health->fatal ? SEVERITY_CRITICAL : SEVERITY_WARNING);
+    }
+}
+
+/*
+ * After an error the driver sends no destroy command, so every change of the
+ * interface drops all that the function had.
+ */
+void mlx5_health_set_interface(Mlx5sim *dev, unsigned interface)
+{
+    Health *health = &dev->fw->health;
+
+    switch (interface) {
+    case NIC_FULL_DRIVER:
+        mlx5_trace_state(dev, "new command queue");
+        if (health->fatal) {
+            *health = (Health) { };
+        }
+        health->nic_interface = NIC_FULL_DRIVER;
+        break;
+    case NIC_DISABLED:
+        mlx5_trace_state(dev, "interface disabled");
+        health->nic_interface = NIC_DISABLED;
+        break;
+    case NIC_SW_RESET:
+        mlx5_trace_state(dev, "software reset");
+        *health = (Health) { .nic_interface = NIC_DISABLED };
+        break;
+    default:
+        mlx5_guest_error(dev, "there is no nic_interface %u", interface);
+        return;
+    }
+    mlx5_firmware_restart(dev);
+}
+
+static void set_syndrome(Health *health, const uint8_t *state, bool fatal)
+{
+    health->syndrome = GET(device_state, synd, state) ?:
+                       HEALTH_SYND_FW_INTERNAL_ERR;
+    health->extended_syndrome = GET(device_state, ext_synd, state);
+    health->fatal = fatal;
+}
+
+static void enter_health(Mlx5sim *dev, const uint8_t *state)
+{
+    Health *health = &dev->fw->health;
+
+    switch (GET(device_state, health, state)) {
+    case HEALTH_OK:
+        health->syndrome = 0;
+        health->fatal = false;
+        break;
+    case HEALTH_WARNING:
+        set_syndrome(health, state, false);
+        break;
+    case HEALTH_FATAL:
+        set_syndrome(health, state, true);
+        mlx5_firmware_restart(dev);
+        break;
+    case HEALTH_DISABLED:
+        mlx5_health_set_interface(dev, NIC_DISABLED);
+        break;
+    default:
+        if (GET(device_state, synd, state) ||
+            GET(device_state, ext_synd, state)) {
+            set_syndrome(health, state, health->fatal);
+        }
+    }
+}
+
+void mlx5_health_enter(Mlx5sim *dev, const uint8_t *state)
+{
+    Health *health = &dev->fw->health;
+
+    mlx5_trace_fields(dev, MLX5SIM_TRACE_STATE, "entering", FORMAT_device_state,
+                      0, state, SIZE(device_state));
+    enter_health(dev, state);
+    if (GET(device_state, heartbeat, state)) {
+        health->last_heartbeat = heartbeat(dev);
+        health->heartbeat_stopped =
+            GET(device_state, heartbeat, state) == HEARTBEAT_STOPPED;
+    }
+    if (GET(device_state, link, state)) {
+        dev->port->cable = GET(device_state, link, state) == LINK_UP;
+    }
+    if (GET(device_state, reads, state) == READS_ONES) {
+        /* A device that has left the bus comes back with nothing in it. */
+        mlx5_health_set_interface(dev, NIC_DISABLED);
+        health->vanished = true;
+    } else if (GET(device_state, reads, state)) {
+        health->vanished = false;
+    }
+}
+
+void mlx5_health_state(StateIo *io, Health *health)
+{
+    STATE(io, health->nic_interface);
+    STATE(io, health->syndrome);
+    STATE(io, health->extended_syndrome);
+    mlx5_state_bool(io, &health->fatal);
+    mlx5_state_bool(io, &health->heartbeat_stopped);
+    STATE(io, health->last_heartbeat);
+    mlx5_state_bool(io, &health->vanished);
+}

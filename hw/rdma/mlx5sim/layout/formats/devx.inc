@@ -1,0 +1,12 @@
+/*
+ * Fields that only user space fills, and the kernel's headers leave reserved
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+FIELD(qpc, dbr_umem_id, 0x720, 32)
+FIELD(cqc, dbr_umem_id, 0x20, 32)
+FIELD(create_cq_in, cq_umem_offset, 0x280, 64)
+FIELD(create_cq_in, cq_umem_id, 0x2c0, 32)
+FIELD(create_mkey_in, mkey_umem_id, 0x320, 32)
+FIELD(create_mkey_in, mkey_umem_offset, 0x340, 64)

@@ -1,0 +1,115 @@
+/*
+ * Creating and querying memory keys
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "base/limits.h"
+#include "mem/buffer.h"
+#include "mem/mkey.h"
+
+/* Index 1 would make lkey 0x100, which ends a receive scatter list. */
+#define FIRST_MKEY 0x10
+
+uint64_t mlx5_mkey_capacity(const Mkey *mkey)
+{
+    uint64_t octowords = GET(mkc, translations_octword_size, mkey->context);
+
+    /* A UMR's list is padded to 64 bytes, and the padding must fit too. */
+    return (octowords + 3) / 4 * 4 * OCTOWORD;
+}
+
+static bool translate_umem(Command *cmd, Mkey *mkey)
+{
+    BufferRequest request = {
+        .size = GET(mkc, len, mkey->context),
+        .umem = {
+            true, GET(create_mkey_in, mkey_umem_id, cmd->in),
+            GET(create_mkey_in, mkey_umem_offset, cmd->in)
+        },
+    };
+    Buffer buffer;
+
+    if (!mlx5_buffer_create(cmd, &buffer, &request)) {
+        return false;
+    }
+    if (buffer.offset != (GET(mkc, start_addr, mkey->context) &
+                          low_bits(buffer.log_page))) {
+        return mlx5_refuse(cmd, STATUS_BAD_PARAM, "start_addr and the umem "
+                           "have different offsets in their pages");
+    }
+    SET(mkc, log_page_size, mkey->context, buffer.log_page);
+    SET(mkc, translations_octword_size, mkey->context,
+        (mkey->object.data_size + OCTOWORD - 1) / OCTOWORD);
+    return true;
+}
+
+static bool translate_list(Command *cmd, Mkey *mkey)
+{
+    uint64_t size = GET(mkc, translations_octword_size, mkey->context);
+    uint64_t given = GET(create_mkey_in, translations_octword_actual_size,
+                         cmd->in);
+    uint64_t present = (cmd->in_size - SIZE(create_mkey_in)) / OCTOWORD;
+
+    /* The driver counts the list of a free key without sending it. */
+    if (GET(mkc, free, mkey->context)) {
+        given = MIN(given, present);
+    }
+    return mlx5_command_at_most(cmd, "translations_octword_size", size,
+                                1 << LOG_MAX_MKEY_OCTOWORDS) &&
+           mlx5_command_at_most(cmd, "translations_octword_actual_size", given,
+                                mlx5_mkey_capacity(mkey) / OCTOWORD) &&
+           mlx5_command_keep(cmd, AT(create_mkey_in, klm_pas_mtt, cmd->in),
+                             given * OCTOWORD);
+}
+
+bool mlx5_create_mkey(Mlx5sim *dev, Command *cmd)
+{
+    Mkey *mkey = cmd->object;
+
+    memcpy(mkey->context, AT(create_mkey_in, memory_key_mkey_entry, cmd->in),
+           sizeof(mkey->context));
+    /* A UMR may move a key to another PD, so a key does not pin its PD. */
+    if (!mlx5_command_find(cmd, OBJ_PD, GET(mkc, pd, mkey->context))) {
+        return false;
+    }
+    switch (mkey_mode(mkey->context)) {
+    case ACCESS_MODE_PA:
+        return !cmd->uid ||
+               mlx5_refuse(cmd, STATUS_BAD_PARAM,
+                           "only the kernel may use physical addresses");
+    case ACCESS_MODE_MTT:
+        return GET(create_mkey_in, mkey_umem_valid, cmd->in)
+               ? translate_umem(cmd, mkey) : translate_list(cmd, mkey);
+    default:
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "access mode %u",
+                                  mkey_mode(mkey->context));
+    }
+}
+
+bool mlx5_query_mkey(Mlx5sim *dev, Command *cmd)
+{
+    const Mkey *mkey = cmd->object;
+    size_t size = MIN(mkey->object.data_size,
+                      cmd->out_size - SIZE(query_mkey_out));
+
+    memcpy(AT(query_mkey_out, memory_key_mkey_entry, cmd->out), mkey->context,
+           sizeof(mkey->context));
+    if (size) {
+        memcpy(AT(query_mkey_out, bsf0_klm0_pas_mtt0_1, cmd->out),
+               mkey->object.data, size);
+    }
+    return true;
+}
+
+static void mkey_state(StateIo *io, Object *object)
+{
+    STATE_ARRAY(io, ((Mkey *)object)->context);
+}
+
+const ObjectClass mlx5_mkey_class = {
+    .first = FIRST_MKEY,
+    .count = (1 << LOG_MAX_MKEY) - FIRST_MKEY,
+    .size = sizeof(Mkey),
+    .state = mkey_state,
+};

@@ -1,0 +1,167 @@
+/*
+ * UMR: the work request that rewrites a memory key
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "mem/umr.h"
+
+#define UMR_HEADER_SIZE (SIZE(wqe) + SIZE(wqe_umr))
+#define MASK_PD 7
+
+typedef struct Umr {
+    Mlx5sim *dev;
+    uint32_t key;
+    uint32_t pd;
+    const uint8_t *ctrl;
+    const uint8_t *context;
+    const uint8_t *tail; /* the list, or a pointer to it */
+    uint32_t tail_size;
+} Umr;
+
+/* Which bit of mkey_mask lets a UMR change which field of the key. */
+static const struct {
+    uint8_t bit;
+    unsigned place;
+} maskable[] = {
+    { 0, PLACE(mkc, len) },
+    { 0, PLACE(mkc, length64) },
+    { 1, PLACE(mkc, log_page_size) },
+    { 6, PLACE(mkc, start_addr) },
+    { MASK_PD, PLACE(mkc, pd) },
+    { 8, PLACE(mkc, en_rinval) },
+    { 13, PLACE(mkc, mkey_7_0) },
+    { 14, PLACE(mkc, qpn) },
+    { 17, PLACE(mkc, lr) },
+    { 18, PLACE(mkc, lw) },
+    { 19, PLACE(mkc, rr) },
+    { 20, PLACE(mkc, rw) },
+    { 21, PLACE(mkc, a) },
+    { 29, PLACE(mkc, free) },
+};
+
+static WqeError refuse(const Umr *umr, WqeError error, const char *reason)
+{
+    mlx5_guest_error(umr->dev, "UMR on key 0x%x: %s", umr->key, reason);
+    return error;
+}
+
+static const char *objection(const Umr *umr, const Mkey *mkey)
+{
+    uint64_t mask = GET(wqe_umr_ctrl_seg, mkey_mask, umr->ctrl);
+
+    if (!mkey) {
+        return "there is no such key";
+    }
+    if (!GET(mkc, umr_en, mkey->context)) {
+        return "the key was created without umr_en";
+    }
+    if (umr->pd != ANY_PD &&
+        (GET(mkc, pd, mkey->context) != umr->pd ||
+         (mask >> MASK_PD & 1 && GET(mkc, pd, umr->context) != umr->pd))) {
+        return "the key is, or would be, in another PD than the queue";
+    }
+    if (GET(mkc, free, mkey->context)) {
+        return GET(wqe_umr_ctrl_seg, fail_if_free, umr->ctrl)
+               ? "the key is free" : NULL;
+    }
+    return GET(wqe_umr_ctrl_seg, fail_unless_free, umr->ctrl)
+           ? "the key is in use" : NULL;
+}
+
+static uint64_t list_offset(const Umr *umr)
+{
+    if (!GET(wqe_umr_ctrl_seg, xlt_offset_en, umr->ctrl)) {
+        return 0;
+    }
+    return (GET(wqe_umr_ctrl_seg, xlt_offset_47_16, umr->ctrl) << 16 |
+            GET(wqe_umr_ctrl_seg, xlt_offset, umr->ctrl)) * OCTOWORD;
+}
+
+static WqeError fetch_list(const Umr *umr, uint8_t *list, uint32_t size)
+{
+    bool is_inline = GET(wqe_umr_ctrl_seg, inline_xlt, umr->ctrl);
+    Access access = { .pd = umr->pd };
+
+    if (umr->tail_size < (is_inline ? size : SIZE(wqe_data_seg))) {
+        return refuse(umr, WQE_MALFORMED, "the WQE ends before its list");
+    }
+    if (is_inline) {
+        memcpy(list, umr->tail, size);
+        return WQE_OK;
+    }
+    if (GET(wqe_data_seg, byte_count, umr->tail) < size) {
+        return refuse(umr, WQE_MALFORMED,
+                      "byte_count is less than xlt_octowords needs");
+    }
+    access.key = GET(wqe_data_seg, lkey, umr->tail);
+    access.address = GET(wqe_data_seg, addr, umr->tail);
+    switch (mlx5_mkey_read(umr->dev, access, list, size)) {
+    case ACCESS_DONE:
+        return WQE_OK;
+    case ACCESS_DENIED:
+        return WQE_BAD_LKEY;
+    default:
+        return WQE_DMA_FAILED;
+    }
+}
+
+static WqeError load_list(const Umr *umr, Mkey *mkey)
+{
+    uint32_t size = GET(wqe_umr_ctrl_seg, xlt_octowords, umr->ctrl) * OCTOWORD;
+    uint64_t offset = list_offset(umr);
+    g_autofree uint8_t *list = NULL;
+    WqeError error;
+
+    if (!size) {
+        return WQE_OK;
+    }
+    if (offset + size > mlx5_mkey_capacity(mkey)) {
+        return refuse(umr, WQE_UMR_TOO_LONG,
+                      "the list is longer than the key has room for");
+    }
+    list = g_malloc(size);
+    error = fetch_list(umr, list, size);
+    if (error) {
+        return error;
+    }
+    if (offset + size > mkey->object.data_size &&
+        !mlx5_object_resize(umr->dev, &mkey->object, offset + size)) {
+        return refuse(umr, WQE_UMR_TOO_LONG, "the device is out of memory");
+    }
+    memcpy(mkey->object.data + offset, list, size);
+    return WQE_OK;
+}
+
+WqeError mlx5_umr_execute(Mlx5sim *dev, const uint8_t *wqe, uint32_t size,
+                          uint32_t pd)
+{
+    const uint8_t *segments = AT(wqe, wqe_umr, wqe);
+    Umr umr = {
+        .dev = dev,
+        .key = GET(wqe, umr_mkey, wqe),
+        .pd = pd,
+        .ctrl = AT(wqe_umr, ctrl, segments),
+        .context = AT(wqe_umr, mkc, segments),
+        .tail = AT(wqe_umr, data, segments),
+        .tail_size = size - UMR_HEADER_SIZE,
+    };
+    Mkey *mkey = mlx5_object_find(dev, OBJ_MKEY, mkey_index(umr.key));
+    const char *problem;
+    WqeError error;
+
+    if (size < UMR_HEADER_SIZE) {
+        return refuse(&umr, WQE_MALFORMED, "the WQE ends before its context");
+    }
+    problem = objection(&umr, mkey);
+    error = problem ? refuse(&umr, WQE_UMR_BAD_KEY, problem)
+                    : load_list(&umr, mkey);
+    for (size_t i = 0; !error && i < G_N_ELEMENTS(maskable); i++) {
+        unsigned place = maskable[i].place;
+
+        if (GET(wqe_umr_ctrl_seg, mkey_mask, umr.ctrl) >> maskable[i].bit & 1) {
+            place_set(place, mkey->context, place_get(place, umr.context));
+        }
+    }
+    return error;
+}

@@ -1,0 +1,26 @@
+/*
+ * What moved between QEMU 10.0 and 11.1
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_QEMU_COMPAT_H
+#define MLX5SIM_QEMU_COMPAT_H
+
+#if __has_include("hw/core/qdev-properties.h")
+#include "hw/core/qdev-properties.h"
+#include "hw/core/qdev-properties-system.h"
+#else
+#include "hw/qdev-properties.h"
+#include "hw/qdev-properties-system.h"
+#endif
+
+#if QEMU_VERSION_MAJOR == 10 && QEMU_VERSION_MINOR == 0
+#define CLASS_DATA_CONST
+#define pcie_cap_fill_link_ep_usp(pci, width, speed, flit_mode) \
+    (pcie_cap_fill_link_ep_usp)(pci, width, speed)
+#else
+#define CLASS_DATA_CONST const
+#endif
+
+#endif

@@ -1,0 +1,187 @@
+/*
+ * The core's host operations, on QEMU
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/pci/msix.h"
+#include "qemu/error-report.h"
+#include "qemu/log.h"
+#include "qemu/main-loop.h"
+#include "system/runstate.h"
+#include "mlx5sim.h"
+#include "trace.h"
+
+QEMU_BUILD_BUG_ON(MLX5SIM_VECTORS > 64);
+
+/* Keeps DMA out of registers, the device's own above all. */
+static const MemTxAttrs memory_only = { .memory = true };
+
+static bool host_dma_read(void *opaque, uint64_t address, void *data,
+                          size_t size)
+{
+    return pci_dma_rw(opaque, address, data, size, DMA_DIRECTION_TO_DEVICE,
+                      memory_only) == MEMTX_OK;
+}
+
+static bool host_dma_write(void *opaque, uint64_t address, const void *data,
+                           size_t size)
+{
+    return pci_dma_rw(opaque, address, (void *)data, size,
+                      DMA_DIRECTION_FROM_DEVICE, memory_only) == MEMTX_OK;
+}
+
+static void host_interrupt(void *opaque, unsigned vector)
+{
+    Mlx5simState *s = opaque;
+
+    s->pending_vectors |= BIT_ULL(vector);
+}
+
+void mlx5sim_raise_interrupts(Mlx5simState *s)
+{
+    while (s->pending_vectors) {
+        unsigned vector = ctz64(s->pending_vectors);
+
+        s->pending_vectors &= ~BIT_ULL(vector);
+        trace_mlx5sim_irq(vector);
+        if (msix_enabled(PCI_DEVICE(s))) {
+            msix_notify(PCI_DEVICE(s), vector);
+        }
+    }
+}
+
+static int64_t host_now(void *opaque)
+{
+    return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
+
+static void host_wake_at(void *opaque, int64_t deadline)
+{
+    Mlx5simState *s = opaque;
+
+    if (deadline != MLX5SIM_NEVER && deadline <= host_now(s)) {
+        qemu_bh_schedule(s->run_bh);
+    } else if (deadline != s->deadline) {
+        s->deadline = deadline;
+        if (deadline == MLX5SIM_NEVER) {
+            timer_del(s->timer);
+        } else {
+            timer_mod(s->timer, deadline);
+        }
+    }
+}
+
+static void host_log(void *opaque, Mlx5simLog kind, const char *text)
+{
+    switch (kind) {
+    case MLX5SIM_LOG_GUEST_ERROR:
+        qemu_log_mask(LOG_GUEST_ERROR, "mlx5sim: %s\n", text);
+        break;
+    case MLX5SIM_LOG_UNIMPLEMENTED:
+        qemu_log_mask(LOG_UNIMP, "mlx5sim: not implemented: %s\n", text);
+        break;
+    case MLX5SIM_LOG_WARNING:
+        warn_report("mlx5sim: %s", text);
+        break;
+    }
+}
+
+static bool host_tracing(void *opaque, Mlx5simTrace kind)
+{
+    switch (kind) {
+    case MLX5SIM_TRACE_CMD:
+        return trace_event_get_state_backends(TRACE_MLX5SIM_CMD);
+    case MLX5SIM_TRACE_WQE:
+        return trace_event_get_state_backends(TRACE_MLX5SIM_WQE);
+    case MLX5SIM_TRACE_CQE:
+        return trace_event_get_state_backends(TRACE_MLX5SIM_CQE);
+    case MLX5SIM_TRACE_EQE:
+        return trace_event_get_state_backends(TRACE_MLX5SIM_EQE);
+    default:
+        return trace_event_get_state_backends(TRACE_MLX5SIM_STATE);
+    }
+}
+
+static void host_trace(void *opaque, Mlx5simTrace kind, const char *text)
+{
+    switch (kind) {
+    case MLX5SIM_TRACE_CMD:
+        trace_mlx5sim_cmd(text);
+        break;
+    case MLX5SIM_TRACE_WQE:
+        trace_mlx5sim_wqe(text);
+        break;
+    case MLX5SIM_TRACE_CQE:
+        trace_mlx5sim_cqe(text);
+        break;
+    case MLX5SIM_TRACE_EQE:
+        trace_mlx5sim_eqe(text);
+        break;
+    default:
+        trace_mlx5sim_state(text);
+    }
+}
+
+static const Mlx5simHost host = {
+    .dma_read = host_dma_read,
+    .dma_write = host_dma_write,
+    .interrupt = host_interrupt,
+    .now = host_now,
+    .wake_at = host_wake_at,
+    .log = host_log,
+    .tracing = host_tracing,
+    .trace = host_trace,
+    .injected = mlx5sim_report_injection,
+};
+
+/* A stopped guest's memory may be on its way to another host. */
+static void run_deferred(void *opaque)
+{
+    Mlx5simState *s = opaque;
+
+    if (runstate_is_running()) {
+        mlx5sim_run(s->core);
+        mlx5sim_raise_interrupts(s);
+    }
+}
+
+/* A timer has no re-entrancy guard, so it leaves the work to the BH. */
+static void deadline_reached(void *opaque)
+{
+    Mlx5simState *s = opaque;
+
+    s->deadline = MLX5SIM_NEVER;
+    qemu_bh_schedule(s->run_bh);
+}
+
+static void vm_state_changed(void *opaque, bool running, RunState state)
+{
+    Mlx5simState *s = opaque;
+
+    if (running) {
+        qemu_bh_schedule(s->run_bh);
+    }
+}
+
+void mlx5sim_host_init(Mlx5simState *s)
+{
+    Mlx5simConfig config = { .seed = s->seed, .timeout_ms = s->timeout_ms };
+
+    memcpy(config.mac, s->conf.macaddr.a, sizeof(config.mac));
+    s->deadline = MLX5SIM_NEVER;
+    s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, deadline_reached, s);
+    s->run_bh = aio_bh_new_guarded(qemu_get_aio_context(), run_deferred, s,
+                                   &DEVICE(s)->mem_reentrancy_guard);
+    s->vm_state = qemu_add_vm_change_state_handler(vm_state_changed, s);
+    s->core = mlx5sim_new(&config, &host, s);
+}
+
+void mlx5sim_host_exit(Mlx5simState *s)
+{
+    g_clear_pointer(&s->core, mlx5sim_free);
+    qemu_del_vm_change_state_handler(s->vm_state);
+    qemu_bh_delete(s->run_bh);
+    timer_free(s->timer);
+}

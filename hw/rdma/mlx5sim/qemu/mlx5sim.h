@@ -1,0 +1,67 @@
+/*
+ * The QEMU side of the device
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_QEMU_MLX5SIM_H
+#define MLX5SIM_QEMU_MLX5SIM_H
+
+#include "hw/pci/pci_device.h"
+#include "migration/vmstate.h"
+#include "net/net.h"
+#include "qemu/timer.h"
+#include "qom/object.h"
+#include "mlx5sim/fault.h"
+
+#define TYPE_MLX5SIM "mlx5sim"
+OBJECT_DECLARE_SIMPLE_TYPE(Mlx5simState, MLX5SIM)
+
+struct Mlx5simState {
+    PCIDevice parent_obj;
+
+    Mlx5sim *core;
+    MemoryRegion bar;
+    NICState *nic;
+
+    QEMUTimer *timer;
+    QEMUBH *run_bh;
+    VMChangeStateEntry *vm_state;
+    int64_t deadline;
+    /* Raised once the core has returned: a message may lead back into it. */
+    uint64_t pending_vectors;
+
+    FILE *journal;
+    uint32_t reported;
+
+    NICConf conf;
+    bool hostile;
+    char *hostile_queues;
+    uint64_t seed;
+    char *fault;
+    char *rules_path;
+    char *journal_path;
+    uint32_t timeout_ms;
+};
+
+/* host.c */
+void mlx5sim_host_init(Mlx5simState *s);
+void mlx5sim_host_exit(Mlx5simState *s);
+void mlx5sim_raise_interrupts(Mlx5simState *s);
+
+/* faults.c */
+bool mlx5sim_faults_init(Mlx5simState *s, Error **errp);
+void mlx5sim_faults_exit(Mlx5simState *s);
+void mlx5sim_report_injection(void *opaque, const char *rule);
+
+/* Move @error, if there is one, to @errp.  True if there was none. */
+bool mlx5sim_take_error(GError *error, Error **errp);
+
+/* net.c */
+void mlx5sim_net_init(Mlx5simState *s);
+void mlx5sim_net_exit(Mlx5simState *s);
+
+/* migration.c */
+extern const VMStateDescription vmstate_mlx5sim;
+
+#endif

@@ -1,0 +1,138 @@
+/*
+ * QMP commands
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qapi/error.h"
+#include "qapi/qapi-commands-mlx5sim.h"
+#include "qapi/util.h"
+#include "mlx5sim.h"
+
+static Mlx5sim *find_device(const char *id, Error **errp)
+{
+    bool ambiguous = false;
+    Object *object = object_resolve_path_type(id ?: "", TYPE_MLX5SIM,
+                                              &ambiguous);
+
+    if (object && MLX5SIM(object)->core) {
+        return MLX5SIM(object)->core;
+    }
+    if (ambiguous) {
+        error_setg(errp, "there are several mlx5sim devices; give an id");
+    } else if (id) {
+        error_setg(errp, "there is no mlx5sim device '%s'", id);
+    } else {
+        error_setg(errp, "there is no mlx5sim device");
+    }
+    return NULL;
+}
+
+void qmp_mlx5sim_add_rules(const char *id, const char *rules,
+                           const char *source, Error **errp)
+{
+    Mlx5sim *dev = find_device(id, errp);
+    GError *error = NULL;
+
+    if (dev) {
+        mlx5sim_add_rules(dev, source ?: "rules", rules, strlen(rules), &error);
+        mlx5sim_take_error(error, errp);
+    }
+}
+
+Mlx5simRuleList *qmp_query_mlx5sim_rules(const char *id, Error **errp)
+{
+    Mlx5sim *dev = find_device(id, errp);
+    g_autoptr(GArray) rules = dev ? mlx5sim_rules(dev) : NULL;
+    Mlx5simRuleList *list = NULL, **tail = &list;
+
+    for (unsigned i = 0; rules && i < rules->len; i++) {
+        const Mlx5simRuleInfo *info = &g_array_index(rules, Mlx5simRuleInfo, i);
+        Mlx5simRule *rule = g_new0(Mlx5simRule, 1);
+
+        rule->rule = g_strdup(info->text);
+        rule->name = g_strdup(info->name);
+        rule->matched = info->matched;
+        rule->fired = info->fired;
+        QAPI_LIST_APPEND(tail, rule);
+    }
+    return list;
+}
+
+void qmp_mlx5sim_clear_rules(const char *id, Error **errp)
+{
+    Mlx5sim *dev = find_device(id, errp);
+
+    if (dev) {
+        mlx5sim_clear_rules(dev);
+    }
+}
+
+Mlx5simReleased *qmp_mlx5sim_release(const char *id, Error **errp)
+{
+    Mlx5sim *dev = find_device(id, errp);
+    Mlx5simReleased *result = NULL;
+
+    if (dev) {
+        result = g_new0(Mlx5simReleased, 1);
+        result->released = mlx5sim_release(dev);
+    }
+    return result;
+}
+
+void qmp_mlx5sim_signal(const char *id, const char *name, Error **errp)
+{
+    Mlx5sim *dev = find_device(id, errp);
+    GError *error = NULL;
+
+    if (dev) {
+        mlx5sim_signal(dev, name, &error);
+        mlx5sim_take_error(error, errp);
+    }
+}
+
+Mlx5simObjectList *qmp_query_mlx5sim_objects(const char *id, Error **errp)
+{
+    Mlx5sim *dev = find_device(id, errp);
+    g_autoptr(GArray) objects = dev ? mlx5sim_objects(dev) : NULL;
+    Mlx5simObjectList *list = NULL, **tail = &list;
+
+    for (unsigned i = 0; objects && i < objects->len; i++) {
+        const Mlx5simObjectInfo *info =
+            &g_array_index(objects, Mlx5simObjectInfo, i);
+        Mlx5simObject *object = g_new0(Mlx5simObject, 1);
+
+        object->type = g_strdup(info->type);
+        object->number = info->number;
+        object->role = g_strdup(info->role);
+        QAPI_LIST_APPEND(tail, object);
+    }
+    return list;
+}
+
+Mlx5simInfo *qmp_query_mlx5sim(const char *id, Error **errp)
+{
+    Mlx5sim *dev = find_device(id, errp);
+    Mlx5simStats stats;
+    Mlx5simInfo *info;
+
+    if (!dev) {
+        return NULL;
+    }
+    stats = mlx5sim_stats(dev);
+    info = g_new(Mlx5simInfo, 1);
+    *info = (Mlx5simInfo) {
+        .injections = stats.injections,
+        .held = stats.held,
+        .commands = stats.commands,
+        .umrs = stats.umrs,
+        .umr_failures = stats.umr_failures,
+        .objects = stats.objects,
+        .teardowns = stats.teardowns,
+        .forced_teardowns = stats.forced_teardowns,
+        .leaked_objects = stats.leaked_objects,
+        .guest_errors = stats.guest_errors,
+    };
+    return info;
+}

@@ -1,0 +1,290 @@
+/*
+ * Completion queues
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "base/limits.h"
+#include "queue/cq.h"
+
+#define FIRST_CQ 0x400
+#define COUNTER_MASK 0xffffff
+#define STATUS_OVERFLOW 0x9
+#define STATUS_WRITE_FAILURE 0xa
+#define MODIFY_PERIOD 0x1
+#define MODIFY_COUNT 0x2
+
+static unsigned log_size(const Cq *cq)
+{
+    return GET(cqc, log_cq_size, cq->context);
+}
+
+static uint64_t stride(const Cq *cq)
+{
+    return GET(cqc, cqe_sz, cq->context) ? 2 * SIZE(cqe) : SIZE(cqe);
+}
+
+bool mlx5_create_cq(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *context = AT(create_cq_in, cq_context, cmd->in);
+    Cq *cq = cmd->object;
+    BufferRequest ring = {
+        .pages = AT(create_cq_in, pas, cmd->in),
+        .log_page_size = GET(cqc, log_page_size, context),
+        .page_offset = GET(cqc, page_offset, context),
+        .umem = {
+            GET(create_cq_in, cq_umem_valid, cmd->in),
+            GET(create_cq_in, cq_umem_id, cmd->in),
+            GET(create_cq_in, cq_umem_offset, cmd->in)
+        },
+    };
+    UmemRef record = {
+        GET(cqc, dbr_umem_valid, context), GET(cqc, dbr_umem_id, context),
+        GET(cqc, dbr_addr, context)
+    };
+
+    memcpy(cq->context, context, sizeof(cq->context));
+    SET(cqc, status, cq->context, 0);
+    ring.size = stride(cq) << log_size(cq);
+    if (GET(cqc, cc, context) || GET(cqc, cqe_comp_en, context)) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM,
+                                  "collapsed and compressed CQs");
+    }
+    return mlx5_command_at_most(cmd, "log_cq_size", log_size(cq),
+                                LOG_MAX_CQ_SIZE) &&
+           mlx5_command_at_most(cmd, "cqe_sz", GET(cqc, cqe_sz, context), 2) &&
+           mlx5_command_find(cmd, OBJ_UAR, GET(cqc, uar_page, context)) &&
+           mlx5_command_use(cmd, OBJ_EQ, cq_eqn(cq)) &&
+           mlx5_record_locate(cmd, record, &cq->record) &&
+           mlx5_buffer_create(cmd, &cq->buffer, &ring);
+}
+
+bool mlx5_modify_cq(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *context = AT(modify_cq_in, cq_context, cmd->in);
+    uint32_t fields = GET(modify_cq_in, modify_field_select_resize_field_select,
+                          cmd->in);
+    Cq *cq = cmd->object;
+
+    if (cmd->op_mod || fields & ~(MODIFY_PERIOD | MODIFY_COUNT)) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM,
+                                  "changing anything but moderation");
+    }
+    if (fields & MODIFY_PERIOD) {
+        COPY(cqc, cq_period, cq->context, context);
+    }
+    if (fields & MODIFY_COUNT) {
+        COPY(cqc, cq_max_count, cq->context, context);
+    }
+    return true;
+}
+
+static bool read_consumer(Mlx5sim *dev, Cq *cq)
+{
+    uint8_t record[SIZE(cq_record)];
+
+    if (!mlx5_dma_read(dev, cq->record, record, sizeof(record))) {
+        return false;
+    }
+    cq->consumer = GET(cq_record, consumer_index, record);
+    return true;
+}
+
+bool mlx5_query_cq(Mlx5sim *dev, Command *cmd)
+{
+    static const uint8_t st[] = {
+        [ARMED_NOT] = 0xa, [ARMED_SOLICITED] = 0x6, [ARMED_ANY] = 0x9,
+    };
+    uint8_t *context = AT(query_cq_out, cq_context, cmd->out);
+    Cq *cq = cmd->object;
+
+    read_consumer(dev, cq);
+    memcpy(context, cq->context, sizeof(cq->context));
+    SET(cqc, st, context, st[cq->arming]);
+    SET(cqc, producer_counter, context, cq->producer);
+    SET(cqc, consumer_counter, context, cq->consumer);
+    return true;
+}
+
+static void notify(Mlx5sim *dev, Object *object)
+{
+    Cq *cq = (Cq *)object;
+    Eq *eq = mlx5_object_find(dev, OBJ_EQ, cq_eqn(cq));
+    uint8_t entry[SIZE(routed_eqe)] = { };
+
+    mlx5_object_cancel_wake(object);
+    cq->arming = ARMED_NOT;
+    SET(eqe, type, entry, EQE_COMP);
+    SET(eqe_comp, cqn, AT(eqe, eqe_comp, entry), object->number);
+    if (eq) {
+        mlx5_eq_post(dev, eq, entry, object, cq->last_role);
+    }
+}
+
+/* How far @index lies beyond the one that the guest armed with, or 0. */
+static uint32_t beyond_arming(const Cq *cq, uint32_t index)
+{
+    uint32_t distance = (index - cq->armed_at) & COUNTER_MASK;
+
+    return distance <= COUNTER_MASK / 2 ? distance : 0;
+}
+
+static void notify_if_due(Mlx5sim *dev, Cq *cq)
+{
+    int64_t period = (int64_t)GET(cqc, cq_period, cq->context) * NS_PER_US;
+    uint32_t end = cq->arming == ARMED_ANY ? cq->producer : cq->solicited_end;
+
+    if (cq->arming == ARMED_NOT || !beyond_arming(cq, end)) {
+        return;
+    }
+    if (period &&
+        beyond_arming(cq, cq->producer) < GET(cqc, cq_max_count, cq->context)) {
+        mlx5_object_wake_by(dev, &cq->object, device_now(dev) + period);
+    } else {
+        notify(dev, &cq->object);
+    }
+}
+
+void mlx5_cq_arm(Mlx5sim *dev, Cq *cq, uint32_t consumer, Arming arming)
+{
+    cq->arming = MAX(cq->arming, arming);
+    cq->armed_at = consumer;
+    /* Keep an old solicited CQE from looking new once the counter wraps. */
+    if (beyond_arming(cq, cq->solicited_end) >
+        beyond_arming(cq, cq->producer) ||
+        !beyond_arming(cq, cq->solicited_end)) {
+        cq->solicited_end = consumer;
+    }
+    notify_if_due(dev, cq);
+}
+
+/* A CQ in error takes no more entries. */
+static void enter_error(Mlx5sim *dev, Cq *cq, unsigned syndrome)
+{
+    uint8_t entry[SIZE(routed_eqe)] = { };
+    uint8_t *data = AT(eqe, eqe_cq_err, entry);
+    bool overrun = syndrome == CQ_ERROR_OVERRUN;
+
+    mlx5_guest_error(dev, "CQ 0x%x %s", cq->object.number,
+                     overrun ? "is full, and overruns"
+                             : "cannot reach its ring or doorbell record");
+    SET(cqc, status, cq->context,
+        overrun ? STATUS_OVERFLOW : STATUS_WRITE_FAILURE);
+    SET(eqe, type, entry, EQE_CQ_ERROR);
+    SET(eqe_cq_err, cqn, data, cq->object.number);
+    SET(eqe_cq_err, syndrome, data, syndrome);
+    mlx5_event_post(dev, entry, &cq->object);
+}
+
+/* An owner bit that a rule has set makes the entry's ownership wrong. */
+static bool write_entry(Mlx5sim *dev, Cq *cq, uint32_t index,
+                        const uint8_t *routed)
+{
+    uint64_t slot_end = ((index & low_bits(log_size(cq))) + 1) * stride(cq);
+    uint8_t entry[SIZE(cqe)];
+
+    memcpy(entry, routed, sizeof(entry));
+    SET(cqe, owner, entry, GET(cqe, owner, entry) ^ index >> log_size(cq));
+    mlx5_trace_fields(dev, MLX5SIM_TRACE_CQE, "CQE", FORMAT_routed_cqe, 0,
+                      routed, SIZE(routed_cqe));
+    return mlx5_buffer_publish(dev, &cq->object, cq->buffer,
+                               slot_end - SIZE(cqe), entry);
+}
+
+static bool is_full(const Cq *cq)
+{
+    return ((cq->producer - cq->consumer) & COUNTER_MASK) >> log_size(cq) &&
+           !GET(cqc, oi, cq->context);
+}
+
+static bool is_solicited(const uint8_t *entry)
+{
+    unsigned opcode = GET(cqe, opcode, entry);
+
+    return GET(cqe, solicited, entry) || opcode == CQE_REQ_ERR ||
+           opcode == CQE_RESP_ERR;
+}
+
+static Cq *destination(Mlx5sim *dev, const uint8_t *entry)
+{
+    Cq *cq = mlx5_object_find(dev, OBJ_CQ, GET(routed_cqe, cqn, entry));
+
+    return cq && !GET(cqc, status, cq->context) ? cq : NULL;
+}
+
+static void append(Mlx5sim *dev, const uint8_t *entry, unsigned role)
+{
+    Cq *cq = destination(dev, entry);
+    bool reachable;
+
+    if (!cq) {
+        return;
+    }
+    reachable = !is_full(cq) || read_consumer(dev, cq);
+    if (reachable && is_full(cq)) {
+        enter_error(dev, cq, CQ_ERROR_OVERRUN);
+    } else if (!reachable || !write_entry(dev, cq, cq->producer, entry)) {
+        enter_error(dev, cq, CQ_ERROR_ACCESS_VIOLATION);
+    } else {
+        cq->producer++;
+        cq->last_role = role;
+        if (is_solicited(entry)) {
+            cq->solicited_end = cq->producer;
+        }
+        notify_if_due(dev, cq);
+    }
+}
+
+void mlx5_cq_post(Mlx5sim *dev, uint8_t *entry, const Object *queue)
+{
+    const Cq *cq = destination(dev, entry);
+    Event event = {
+        .kind = EVENT_CQE,
+        .role = queue->role,
+        .subject = { queue->type, queue->number },
+        .place = cq ? cq->producer : 0,
+        .bytes = entry,
+        .size = SIZE(routed_cqe),
+    };
+
+    if (cq && verdict_passes(fault_gate(dev, &event))) {
+        append(dev, entry, queue->role);
+    }
+    fault_gate_end(dev, &event);
+}
+
+void mlx5_cq_deliver(Mlx5sim *dev, const Held *held)
+{
+    Cq *cq = destination(dev, held->bytes);
+
+    if (held->as != HELD_REWRITE) {
+        append(dev, held->bytes, held->role);
+    } else if (cq && !((cq->producer - held->place - 1) >> log_size(cq))) {
+        write_entry(dev, cq, held->place, held->bytes);
+    }
+}
+
+static void cq_state(StateIo *io, Object *object)
+{
+    Cq *cq = (Cq *)object;
+
+    mlx5_buffer_state(io, &cq->buffer);
+    STATE_ARRAY(io, cq->context);
+    STATE(io, cq->record);
+    STATE(io, cq->producer);
+    STATE(io, cq->consumer);
+    STATE(io, cq->solicited_end);
+    STATE(io, cq->armed_at);
+    STATE(io, cq->arming);
+    STATE(io, cq->last_role);
+    mlx5_state_check(io, cq->arming <= ARMED_ANY && cq->last_role < ROLE_COUNT,
+                     "a CQ is in no known state");
+}
+
+const ObjectClass mlx5_cq_class = {
+    .first = FIRST_CQ,
+    .count = 1 << LOG_MAX_CQ,
+    .size = sizeof(Cq),
+    .state = cq_state,
+    .wake = notify,
+};

@@ -1,0 +1,46 @@
+/*
+ * Completion queues
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_QUEUE_CQ_H
+#define MLX5SIM_QUEUE_CQ_H
+
+#include "queue/eq.h"
+
+typedef enum Arming {
+    ARMED_NOT,
+    ARMED_SOLICITED,
+    ARMED_ANY,
+} Arming;
+
+typedef struct Cq {
+    Object object;
+    Buffer buffer;
+    uint8_t context[SIZE(cqc)];
+    uint64_t record; /* where the guest keeps its consumer index */
+    uint32_t producer;
+    uint32_t consumer; /* as last read */
+    uint32_t solicited_end; /* the index after the last solicited CQE */
+    uint32_t armed_at;
+    uint8_t arming;
+    uint8_t last_role;
+} Cq;
+
+extern const ObjectClass mlx5_cq_class;
+CommandHandler mlx5_create_cq, mlx5_modify_cq, mlx5_query_cq;
+
+/* Post @entry, a routed_cqe that completes work of @queue. */
+void mlx5_cq_post(Mlx5sim *dev, uint8_t *entry, const Object *queue);
+
+void mlx5_cq_arm(Mlx5sim *dev, Cq *cq, uint32_t consumer, Arming arming);
+
+void mlx5_cq_deliver(Mlx5sim *dev, const Held *held);
+
+static inline uint32_t cq_eqn(const Cq *cq)
+{
+    return GET(cqc, c_eqn_or_apu_element, cq->context);
+}
+
+#endif

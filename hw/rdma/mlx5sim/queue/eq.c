@@ -1,0 +1,215 @@
+/*
+ * Event queues and their interrupts
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "base/limits.h"
+#include "queue/eq.h"
+
+#define FIRST_EQ 4
+#define COUNTER_MASK 0xffffff
+#define STATUS_OVERFLOW 0x9
+#define STATUS_WRITE_FAILURE 0xa
+#define ST_ARMED 0x9
+#define ST_FIRED 0xa
+
+static unsigned log_size(const Eq *eq)
+{
+    return GET(eqc, log_eq_size, eq->context);
+}
+
+static uint32_t unread(const Eq *eq)
+{
+    return (eq->producer - eq->consumer) & COUNTER_MASK;
+}
+
+bool mlx5_create_eq(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *context = AT(create_eq_in, eq_context_entry, cmd->in);
+    Eq *eq = cmd->object;
+    BufferRequest ring = {
+        .size = (uint64_t)SIZE(eqe) << GET(eqc, log_eq_size, context),
+        .pages = AT(create_eq_in, pas, cmd->in),
+        .log_page_size = GET(eqc, log_page_size, context),
+        .page_offset = GET(eqc, page_offset, context),
+    };
+
+    memcpy(eq->context, context, sizeof(eq->context));
+    SET(eqc, status, eq->context, 0);
+    eq->subscriptions = load_be64(AT(create_eq_in, event_bitmask, cmd->in));
+    return mlx5_command_at_most(cmd, "log_eq_size", log_size(eq),
+                                LOG_MAX_EQ_SIZE) &&
+           mlx5_command_at_most(cmd, "intr", GET(eqc, intr, context),
+                                MLX5SIM_VECTORS - 1) &&
+           mlx5_command_find(cmd, OBJ_UAR, GET(eqc, uar_page, context)) &&
+           mlx5_buffer_create(cmd, &eq->buffer, &ring);
+}
+
+bool mlx5_query_eq(Mlx5sim *dev, Command *cmd)
+{
+    uint8_t *context = AT(query_eq_out, eq_context_entry, cmd->out);
+    const Eq *eq = cmd->object;
+
+    memcpy(context, eq->context, sizeof(eq->context));
+    SET(eqc, st, context, eq->armed ? ST_ARMED : ST_FIRED);
+    SET(eqc, producer_counter, context, eq->producer);
+    SET(eqc, consumer_counter, context, eq->consumer);
+    SET(query_eq_out, event_bitmask, cmd->out, eq->subscriptions);
+    return true;
+}
+
+Eq *mlx5_eq_for(Mlx5sim *dev, unsigned type)
+{
+    for (unsigned i = 0; type < 64 && i < mlx5_eq_class.count; i++) {
+        Eq *eq = mlx5_object_find(dev, OBJ_EQ, FIRST_EQ + i);
+
+        if (eq && eq->subscriptions >> type & 1) {
+            return eq;
+        }
+    }
+    return NULL;
+}
+
+static void raise_vector(Mlx5sim *dev, const uint8_t *irq)
+{
+    if (GET(irq, vector, irq) < MLX5SIM_VECTORS) {
+        dev->host->interrupt(dev->opaque, GET(irq, vector, irq));
+    }
+}
+
+static void interrupt_if_due(Mlx5sim *dev, Eq *eq, unsigned role)
+{
+    uint8_t irq[SIZE(irq)] = { };
+    Event event = {
+        .kind = EVENT_IRQ,
+        .role = role,
+        .subject = { OBJ_EQ, eq->object.number },
+        .bytes = irq,
+        .size = sizeof(irq),
+    };
+
+    if (!eq->armed || !unread(eq)) {
+        return;
+    }
+    eq->armed = false;
+    SET(irq, vector, irq, GET(eqc, intr, eq->context));
+    if (verdict_passes(fault_gate(dev, &event))) {
+        raise_vector(dev, irq);
+    }
+    fault_gate_end(dev, &event);
+}
+
+/* An owner bit that a rule has set makes the entry's ownership wrong. */
+static bool write_entry(Mlx5sim *dev, Eq *eq, uint32_t index,
+                        const uint8_t *routed)
+{
+    uint8_t entry[SIZE(eqe)];
+
+    memcpy(entry, routed, sizeof(entry));
+    SET(eqe, owner, entry, GET(eqe, owner, entry) ^ index >> log_size(eq));
+    mlx5_trace_fields(dev, MLX5SIM_TRACE_EQE, "EQE", FORMAT_routed_eqe,
+                      (int32_t)GET(eqe, type, entry), routed, SIZE(routed_eqe));
+    return mlx5_buffer_publish(dev, &eq->object, eq->buffer,
+                               (index & low_bits(log_size(eq))) * SIZE(eqe),
+                               entry);
+}
+
+static void append(Mlx5sim *dev, const uint8_t *entry, unsigned role)
+{
+    Eq *eq = mlx5_object_find(dev, OBJ_EQ, GET(routed_eqe, eqn, entry));
+
+    if (!eq) {
+        return;
+    }
+    if (unread(eq) >> log_size(eq) && !GET(eqc, oi, eq->context)) {
+        SET(eqc, status, eq->context, STATUS_OVERFLOW);
+        mlx5_guest_error(dev, "EQ 0x%x is full, and loses an event",
+                         eq->object.number);
+    } else if (!write_entry(dev, eq, eq->producer, entry)) {
+        SET(eqc, status, eq->context, STATUS_WRITE_FAILURE);
+        mlx5_guest_error(dev, "EQ 0x%x cannot write to its ring",
+                         eq->object.number);
+    } else {
+        eq->producer++;
+        interrupt_if_due(dev, eq, role);
+    }
+}
+
+void mlx5_eq_post(Mlx5sim *dev, Eq *eq, uint8_t *entry, const Object *subject,
+                  unsigned role)
+{
+    Event event = {
+        .kind = EVENT_EQE,
+        .role = role,
+        .variant = (int32_t)GET(eqe, type, entry),
+        .place = eq->producer,
+        .bytes = entry,
+        .size = SIZE(routed_eqe),
+    };
+
+    if (subject) {
+        event.subject = (ObjectId) { subject->type, subject->number };
+    }
+    SET(routed_eqe, eqn, entry, eq->object.number);
+    if (verdict_passes(fault_gate(dev, &event))) {
+        append(dev, entry, role);
+    }
+    fault_gate_end(dev, &event);
+}
+
+void mlx5_event_post(Mlx5sim *dev, uint8_t *entry, const Object *subject)
+{
+    Eq *eq = mlx5_eq_for(dev, GET(eqe, type, entry));
+
+    if (eq) {
+        mlx5_eq_post(dev, eq, entry, subject, subject ? subject->role : 0);
+    }
+}
+
+void mlx5_eq_update(Mlx5sim *dev, Eq *eq, uint32_t consumer, bool arm)
+{
+    if (((eq->producer - consumer) & COUNTER_MASK) > COUNTER_MASK / 2) {
+        mlx5_guest_error(dev, "EQ 0x%x: consumer index 0x%x is ahead of the "
+                         "device", eq->object.number, consumer);
+        consumer = eq->producer;
+    }
+    eq->consumer = consumer;
+    eq->armed |= arm;
+    interrupt_if_due(dev, eq, ROLE_NONE);
+}
+
+void mlx5_eq_deliver(Mlx5sim *dev, const Held *held)
+{
+    Eq *eq = mlx5_object_find(dev, OBJ_EQ, GET(routed_eqe, eqn, held->bytes));
+
+    if (held->as != HELD_REWRITE) {
+        append(dev, held->bytes, held->role);
+    } else if (eq && !((eq->producer - held->place - 1) >> log_size(eq))) {
+        write_entry(dev, eq, held->place, held->bytes);
+    }
+}
+
+void mlx5_irq_deliver(Mlx5sim *dev, const Held *held)
+{
+    raise_vector(dev, held->bytes);
+}
+
+static void eq_state(StateIo *io, Object *object)
+{
+    Eq *eq = (Eq *)object;
+
+    mlx5_buffer_state(io, &eq->buffer);
+    STATE_ARRAY(io, eq->context);
+    STATE(io, eq->subscriptions);
+    STATE(io, eq->producer);
+    STATE(io, eq->consumer);
+    mlx5_state_bool(io, &eq->armed);
+}
+
+const ObjectClass mlx5_eq_class = {
+    .first = FIRST_EQ,
+    .count = 1 << LOG_MAX_EQ,
+    .size = sizeof(Eq),
+    .state = eq_state,
+};

@@ -1,0 +1,41 @@
+/*
+ * Event queues and their interrupts
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_QUEUE_EQ_H
+#define MLX5SIM_QUEUE_EQ_H
+
+#include "fault/gate.h"
+#include "mem/buffer.h"
+
+typedef struct Eq {
+    Object object;
+    Buffer buffer;
+    uint8_t context[SIZE(eqc)];
+    uint64_t subscriptions; /* a bit for each event type */
+    uint32_t producer;
+    uint32_t consumer;
+    bool armed;
+} Eq;
+
+extern const ObjectClass mlx5_eq_class;
+CommandHandler mlx5_create_eq, mlx5_query_eq;
+
+/* The EQ that subscribes to events of @type, or NULL. */
+Eq *mlx5_eq_for(Mlx5sim *dev, unsigned type);
+
+/* Post the routed_eqe @entry, which is about @subject if that is not NULL. */
+void mlx5_eq_post(Mlx5sim *dev, Eq *eq, uint8_t *entry, const Object *subject,
+                  unsigned role);
+
+/* Likewise, to the EQ that subscribes to the entry's type, if there is one. */
+void mlx5_event_post(Mlx5sim *dev, uint8_t *entry, const Object *subject);
+
+void mlx5_eq_update(Mlx5sim *dev, Eq *eq, uint32_t consumer, bool arm);
+
+void mlx5_eq_deliver(Mlx5sim *dev, const Held *held);
+void mlx5_irq_deliver(Mlx5sim *dev, const Held *held);
+
+#endif

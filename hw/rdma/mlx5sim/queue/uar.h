@@ -1,0 +1,20 @@
+/*
+ * UARs: the pages of doorbells
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_QUEUE_UAR_H
+#define MLX5SIM_QUEUE_UAR_H
+
+#include "base/object.h"
+
+/* The pages below hold the init segment. */
+#define FIRST_UAR 16
+
+extern const ObjectClass mlx5_uar_class;
+
+/* One dword, at @offset in the BAR. */
+void mlx5_uar_write(Mlx5sim *dev, uint64_t offset, uint32_t value);
+
+#endif

@@ -1,0 +1,247 @@
+/*
+ * Fetching, executing, completing and flushing work requests
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "queue/wq.h"
+
+#define SEND_BLOCK (1u << LOG_SEND_BLOCK)
+#define MAX_POLL_BACKOFF 10
+
+static const char *kind_of(const WorkQueue *wq)
+{
+    return mlx5_value_name(SET_OBJ, wq->object.type);
+}
+
+void mlx5_wq_draft_cqe(Mlx5sim *dev, const WorkQueue *wq, const Ring *ring,
+                       unsigned wqe_opcode, uint8_t *entry)
+{
+    memset(entry, 0, SIZE(routed_cqe));
+    SET(routed_cqe, cqn, entry, ring->cqn);
+    SET(cqe, opcode, entry, ring == &wq->send ? CQE_REQ : CQE_RESP_SEND);
+    SET(cqe, sop, entry, wqe_opcode);
+    SET(cqe, qpn, entry, wq->object.number);
+    SET(cqe, user_index, entry, wq->user_index);
+    SET(cqe, wqe_counter, entry, ring->head);
+    SET(cqe, timestamp, entry, device_now(dev));
+}
+
+static void complete(Mlx5sim *dev, WorkQueue *wq, const Ring *ring,
+                     unsigned wqe_opcode, WqeError error)
+{
+    uint8_t entry[SIZE(routed_cqe)];
+
+    mlx5_wq_draft_cqe(dev, wq, ring, wqe_opcode, entry);
+    if (error) {
+        SET(cqe, opcode, entry, ring == &wq->send ? CQE_REQ_ERR : CQE_RESP_ERR);
+        SET(cqe, timestamp, entry, 0);
+        store_be32(AT(cqe, hw_syndrome, entry), error & ~WQE_FAILED);
+    }
+    mlx5_cq_post(dev, entry, &wq->object);
+}
+
+/* With no WQE to blame, the queue reports an event and does no more. */
+static void give_up(Mlx5sim *dev, WorkQueue *wq, const char *reason)
+{
+    mlx5_guest_error(dev, "%s 0x%x: %s", kind_of(wq), wq->object.number,
+                     reason);
+    if (wq->mode != WQ_FLUSHING) {
+        wq->mode = WQ_FLUSHING;
+        mlx5_wq_post_event(dev, wq, EQE_WQ_CATAS_ERROR);
+    }
+}
+
+static WqeError malformed(Mlx5sim *dev, const WorkQueue *wq, const char *reason)
+{
+    mlx5_guest_error(dev, "%s 0x%x, WQE 0x%x: %s", kind_of(wq),
+                     wq->object.number, wq->send.head, reason);
+    return WQE_MALFORMED;
+}
+
+WqeError mlx5_wqe_unimplemented(Mlx5sim *dev, const WorkQueue *wq,
+                                const Wqe *wqe)
+{
+    g_autoptr(GString) opcode = g_string_new(NULL);
+
+    mlx5_value_print(opcode, SET_WQE, GET(wqe, opcode, wqe->bytes));
+    mlx5_log(dev, MLX5SIM_LOG_UNIMPLEMENTED, "%s 0x%x cannot execute opcode %s",
+             kind_of(wq), wq->object.number, opcode->str);
+    return WQE_MALFORMED;
+}
+
+static WqeError check_header(Mlx5sim *dev, const WorkQueue *wq, Wqe *wqe,
+                             uint32_t blocks)
+{
+    wqe->size = GET(wqe, ds, wqe->bytes) * WQE_SEGMENT;
+    if (!wqe->size || wqe->size > blocks * SEND_BLOCK) {
+        return malformed(dev, wq, "ds is zero, or more than was posted");
+    }
+    if (GET(wqe, qpn, wqe->bytes) != wq->object.number) {
+        return malformed(dev, wq, "it carries another queue's number");
+    }
+    if (GET(wqe, wqe_index, wqe->bytes) != wq->send.head) {
+        return malformed(dev, wq, "it carries another index");
+    }
+    return WQE_OK;
+}
+
+/* Execute, fail or flush the WQE at the head, and move past it. */
+static void retire(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute, Wqe *wqe,
+                   uint32_t blocks, Verdict verdict)
+{
+    unsigned opcode = GET(wqe, opcode, wqe->bytes);
+    WqeError error = WQE_FLUSHED;
+
+    if (wq->mode == WQ_RUNNING) {
+        error = verdict.fail ? load_be32(verdict.failure) | WQE_FAILED
+                             : check_header(dev, wq, wqe, blocks);
+        error = error ? error : execute(dev, wq, wqe);
+        dev->stats.umrs += opcode == WQE_UMR && !error;
+        dev->stats.umr_failures += opcode == WQE_UMR && error;
+        if (error) {
+            mlx5_wq_set_mode(dev, wq, WQ_FLUSHING);
+        }
+    }
+    if (error || GET(wqe, signaled, wqe->bytes)) {
+        complete(dev, wq, &wq->send, opcode, error);
+    }
+    wq->send.head += blocks;
+}
+
+static bool read_block(Mlx5sim *dev, const WorkQueue *wq, size_t block,
+                       Wqe *wqe)
+{
+    uint64_t slot = (wq->send.head + block) & low_bits(wq->send.log_size);
+
+    return mlx5_buffer_read(dev, &wq->object, wq->buffer,
+                            wq->send.offset + slot * SEND_BLOCK,
+                            wqe->bytes + block * SEND_BLOCK, SEND_BLOCK);
+}
+
+/* Copy the WQE at the head; returns its blocks, or 0 if it is unreadable. */
+static uint32_t fetch(Mlx5sim *dev, const WorkQueue *wq, uint32_t posted,
+                      Wqe *wqe)
+{
+    uint32_t blocks;
+
+    if (!read_block(dev, wq, 0, wqe)) {
+        return 0;
+    }
+    blocks = (GET(wqe, ds, wqe->bytes) * WQE_SEGMENT + SEND_BLOCK - 1) /
+             SEND_BLOCK;
+    blocks = CLAMP(blocks, 1, posted);
+    for (uint32_t block = 1; block < blocks; block++) {
+        if (!read_block(dev, wq, block, wqe)) {
+            return 0;
+        }
+    }
+    return blocks;
+}
+
+static void pass_gate(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute,
+                      Wqe *wqe, uint32_t blocks)
+{
+    Event event = {
+        .kind = EVENT_WQE,
+        .role = wq->object.role,
+        .subject = { wq->object.type, wq->object.number },
+        .variant = (int32_t)GET(wqe, opcode, wqe->bytes),
+        .bytes = wqe->bytes,
+        .size = blocks * SEND_BLOCK,
+    };
+    Verdict verdict = { };
+
+    mlx5_trace_fields(dev, MLX5SIM_TRACE_WQE, "WQE", FORMAT_wqe, event.variant,
+                      wqe->bytes, MIN(event.size, GET(wqe, ds, wqe->bytes) *
+                                                  WQE_SEGMENT));
+    if (wq->mode == WQ_RUNNING) {
+        verdict = fault_gate(dev, &event);
+        fault_gate_end(dev, &event);
+    }
+    if (verdict.hold) {
+        wq->stalled = true;
+    } else if (verdict.drop) {
+        wq->send.head += blocks;
+    } else {
+        retire(dev, wq, execute, wqe, blocks, verdict);
+    }
+}
+
+static const char *run_sends(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute,
+                             uint16_t counter)
+{
+    if ((uint16_t)(counter - wq->send.head) > 1u << wq->send.log_size) {
+        return "its doorbell record counts more sends than the ring holds";
+    }
+    while (wq->send.head != counter && !wq->stalled) {
+        Wqe wqe;
+        uint32_t blocks;
+
+        if (dev->budget <= 0) {
+            mlx5_object_wake_by(dev, &wq->object, 0);
+            break;
+        }
+        blocks = fetch(dev, wq, (uint16_t)(counter - wq->send.head), &wqe);
+        if (!blocks) {
+            return "its send ring cannot be read";
+        }
+        pass_gate(dev, wq, execute, &wqe, blocks);
+    }
+    return NULL;
+}
+
+/* Receives have no doorbell, so a queue in error polls, ever more slowly. */
+static const char *flush_receives(Mlx5sim *dev, WorkQueue *wq, uint16_t counter)
+{
+    Ring *ring = &wq->receive;
+
+    if ((uint16_t)(counter - ring->head) > 1u << ring->log_size) {
+        return "its doorbell record counts more receives than the ring holds";
+    }
+    wq->idle_polls = ring->head == counter
+                     ? MIN(wq->idle_polls + 1, MAX_POLL_BACKOFF) : 0;
+    for (; ring->head != counter && dev->budget-- > 0; ring->head++) {
+        complete(dev, wq, ring, 0, WQE_FLUSHED);
+    }
+    mlx5_object_wake_by(dev, &wq->object, ring->head != counter ? 0 :
+                        device_now(dev) + (NS_PER_MS << wq->idle_polls));
+    return NULL;
+}
+
+void mlx5_wq_run(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute)
+{
+    uint8_t record[SIZE(wq_record)];
+    const char *problem = NULL;
+
+    if (wq->mode == WQ_IDLE) {
+        return;
+    }
+    if (!mlx5_wq_read_record(dev, wq, record)) {
+        problem = "its doorbell record cannot be read";
+    }
+    if (!problem && wq->send.present) {
+        problem = run_sends(dev, wq, execute,
+                            GET(wq_record, send_counter, record));
+    }
+    if (!problem && wq->receive.present && wq->mode == WQ_FLUSHING) {
+        problem = flush_receives(dev, wq,
+                                 GET(wq_record, receive_counter, record));
+    }
+    if (problem) {
+        give_up(dev, wq, problem);
+    }
+}
+
+void mlx5_wq_deliver(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute,
+                     const Held *held)
+{
+    Wqe wqe;
+
+    if (wq->stalled && held->size <= sizeof(wqe.bytes)) {
+        memcpy(wqe.bytes, held->bytes, held->size);
+        wq->stalled = false;
+        retire(dev, wq, execute, &wqe, held->size / SEND_BLOCK, held->verdict);
+        mlx5_object_wake_by(dev, &wq->object, 0);
+    }
+}

@@ -1,0 +1,151 @@
+/*
+ * Creating, resetting and saving work queues
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "queue/wq.h"
+
+#define WQ_TYPE_CYCLIC 1
+
+G_STATIC_ASSERT(SIZE(qpc) <= SIZE(sqc) && SIZE(rqc) <= SIZE(sqc) &&
+                SIZE(rmpc) <= SIZE(sqc));
+
+static uint64_t ring_bytes(const Ring *ring)
+{
+    return ring->present ? 1ull << (ring->log_size + ring->log_stride) : 0;
+}
+
+static bool check_ring(Command *cmd, const Ring *ring)
+{
+    return !ring->present ||
+           (mlx5_command_at_most(cmd, "the log of the ring's size",
+                                 ring->log_size, LOG_MAX_WQ_SIZE) &&
+            mlx5_command_at_most(cmd, "the ring's stride",
+                                 1ull << ring->log_stride, MAX_RECEIVE_WQE));
+}
+
+bool mlx5_wq_create_rings(Command *cmd, BufferRequest *buffer, UmemRef record)
+{
+    WorkQueue *wq = cmd->object;
+
+    if (!check_ring(cmd, &wq->send) || !check_ring(cmd, &wq->receive)) {
+        return false;
+    }
+    buffer->size = ring_bytes(&wq->receive);
+    if (wq->send.present) {
+        wq->send.offset = (buffer->size + low_bits(LOG_SEND_BLOCK)) &
+                          ~low_bits(LOG_SEND_BLOCK);
+        buffer->size = wq->send.offset + ring_bytes(&wq->send);
+    }
+    return (!wq->send.present || mlx5_command_find(cmd, OBJ_UAR, wq->uar)) &&
+           mlx5_record_locate(cmd, record, &wq->record) &&
+           mlx5_buffer_create(cmd, &wq->buffer, buffer);
+}
+
+bool mlx5_wq_create(Command *cmd, Ring *ring, const uint8_t *context)
+{
+    WorkQueue *wq = cmd->object;
+    BufferRequest buffer = {
+        .pages = AT(wq, pas, context),
+        .log_page_size = GET(wq, log_wq_pg_sz, context),
+        .page_offset = GET(wq, page_offset, context),
+        .umem = {
+            GET(wq, wq_umem_valid, context), GET(wq, wq_umem_id, context),
+            GET(wq, wq_umem_offset, context)
+        },
+    };
+    UmemRef record = {
+        GET(wq, dbr_umem_valid, context), GET(wq, dbr_umem_id, context),
+        GET(wq, dbr_addr, context)
+    };
+
+    if (GET(wq, wq_type, context) > WQ_TYPE_CYCLIC) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "striding queues");
+    }
+    ring->present = true;
+    ring->log_size = GET(wq, log_wq_sz, context);
+    ring->log_stride = ring == &wq->send ? LOG_SEND_BLOCK
+                                         : GET(wq, log_wq_stride, context);
+    wq->uar = GET(wq, uar_page, context);
+    return mlx5_wq_create_rings(cmd, &buffer, record);
+}
+
+bool mlx5_wq_read_record(Mlx5sim *dev, const WorkQueue *wq, uint8_t *record)
+{
+    if (!mlx5_dma_read(dev, wq->record, record, SIZE(wq_record))) {
+        memset(record, 0, SIZE(wq_record));
+        return false;
+    }
+    return true;
+}
+
+void mlx5_wq_query(Mlx5sim *dev, const WorkQueue *wq, uint8_t *context)
+{
+    uint8_t record[SIZE(wq_record)];
+
+    mlx5_wq_read_record(dev, wq, record);
+    SET(wq, hw_counter, context,
+        wq->send.present ? wq->send.head : wq->receive.head);
+    SET(wq, sw_counter, context,
+        wq->send.present ? GET(wq_record, send_counter, record)
+                         : GET(wq_record, receive_counter, record));
+}
+
+void mlx5_wq_set_mode(Mlx5sim *dev, WorkQueue *wq, WqMode mode)
+{
+    wq->mode = mode;
+    wq->idle_polls = 0;
+    if (mode == WQ_FLUSHING) {
+        mlx5_object_wake_by(dev, &wq->object, 0);
+    } else if (mode == WQ_IDLE) {
+        wq->send.head = 0;
+        wq->receive.head = 0;
+        wq->stalled = false;
+        mlx5_object_cancel_wake(&wq->object);
+        mlx5_fault_discard(dev, &wq->object);
+    }
+}
+
+void mlx5_wq_post_event(Mlx5sim *dev, WorkQueue *wq, unsigned type)
+{
+    uint8_t entry[SIZE(routed_eqe)] = { };
+    uint8_t *data = AT(eqe, qp_srq, entry);
+
+    SET(eqe, type, entry, type);
+    SET(eqe_qp_srq, qp_srq_n, data, wq->object.number);
+    SET(eqe_qp_srq, queue_type, data,
+        wq->object.type == OBJ_SQ ? QUEUE_TYPE_SQ :
+        wq->object.type == OBJ_RQ ? QUEUE_TYPE_RQ : QUEUE_TYPE_QP);
+    mlx5_event_post(dev, entry, &wq->object);
+}
+
+static void ring_state(StateIo *io, Ring *ring)
+{
+    mlx5_state_bool(io, &ring->present);
+    STATE(io, ring->log_size);
+    STATE(io, ring->log_stride);
+    STATE(io, ring->head);
+    STATE(io, ring->offset);
+    STATE(io, ring->cqn);
+    mlx5_state_check(io, ring->log_size <= LOG_MAX_WQ_SIZE &&
+                         ring->log_stride < 16, "a ring is too large");
+}
+
+void mlx5_wq_state(StateIo *io, Object *object)
+{
+    WorkQueue *wq = (WorkQueue *)object;
+
+    mlx5_buffer_state(io, &wq->buffer);
+    STATE_ARRAY(io, wq->context);
+    STATE(io, wq->record);
+    STATE(io, wq->uar);
+    STATE(io, wq->user_index);
+    ring_state(io, &wq->send);
+    ring_state(io, &wq->receive);
+    STATE(io, wq->mode);
+    mlx5_state_bool(io, &wq->stalled);
+    STATE(io, wq->idle_polls);
+    mlx5_state_check(io, wq->mode <= WQ_FLUSHING,
+                     "a work queue is in no known state");
+}

@@ -1,0 +1,91 @@
+/*
+ * The send and receive rings that QPs, SQs, RQs and SRQs are made of
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_QUEUE_WQ_H
+#define MLX5SIM_QUEUE_WQ_H
+
+#include "base/limits.h"
+#include "base/wqe-error.h"
+#include "queue/cq.h"
+
+#define LOG_SEND_BLOCK 6
+#define WQE_SEGMENT 16
+
+/* A send doorbell carries only a number, so the kinds never share one. */
+#define FIRST_QP 0x100
+#define FIRST_SQ (1 << LOG_MAX_QP)
+#define FIRST_RQ (FIRST_SQ + (1 << LOG_MAX_WQ))
+#define FIRST_RMP (FIRST_RQ + (1 << LOG_MAX_WQ))
+#define FIRST_XRC_SRQ (FIRST_RMP + (1 << LOG_MAX_WQ))
+
+typedef struct Ring {
+    bool present;
+    uint8_t log_size;
+    uint8_t log_stride;
+    uint16_t head; /* counts the strides consumed */
+    uint32_t offset; /* in the queue's buffer */
+    uint32_t cqn;
+} Ring;
+
+typedef enum WqMode {
+    WQ_IDLE,
+    WQ_RUNNING,
+    WQ_FLUSHING,
+} WqMode;
+
+typedef struct WorkQueue {
+    Object object;
+    Buffer buffer;
+    uint8_t context[SIZE(sqc)]; /* the largest kind */
+    uint64_t record;
+    uint32_t uar;
+    uint32_t user_index;
+    Ring send;
+    Ring receive;
+    uint8_t mode;
+    bool stalled; /* a rule holds the WQE at the head */
+    uint8_t idle_polls;
+} WorkQueue;
+
+typedef struct Wqe {
+    uint32_t size;
+    uint8_t bytes[MAX_SEND_WQE];
+} Wqe;
+
+typedef WqeError WqeExecutor(Mlx5sim *dev, WorkQueue *wq, const Wqe *wqe);
+
+/* Set @ring up from the "wq" format, which all but QPs and XRC SRQs use. */
+bool mlx5_wq_create(Command *cmd, Ring *ring, const uint8_t *context);
+
+/* Check the rings' sizes, lay them out, and give the queue its memory. */
+bool mlx5_wq_create_rings(Command *cmd, BufferRequest *buffer, UmemRef record);
+
+/* Fill in the counters of a context in the "wq" format. */
+void mlx5_wq_query(Mlx5sim *dev, const WorkQueue *wq, uint8_t *context);
+
+bool mlx5_wq_read_record(Mlx5sim *dev, const WorkQueue *wq, uint8_t *record);
+
+/* WQ_IDLE is a reset: the counters restart and what is held is forgotten. */
+void mlx5_wq_set_mode(Mlx5sim *dev, WorkQueue *wq, WqMode mode);
+
+/* Execute or flush what the guest has posted. */
+void mlx5_wq_run(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute);
+void mlx5_wq_deliver(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute,
+                     const Held *held);
+
+/* A successful routed_cqe for the WQE at the head of @ring. */
+void mlx5_wq_draft_cqe(Mlx5sim *dev, const WorkQueue *wq, const Ring *ring,
+                       unsigned wqe_opcode, uint8_t *entry);
+
+void mlx5_wq_post_event(Mlx5sim *dev, WorkQueue *wq, unsigned type);
+
+/* Log that a valid request is not implemented, and return its error. */
+WqeError mlx5_wqe_unimplemented(Mlx5sim *dev, const WorkQueue *wq,
+                                const Wqe *wqe);
+
+void mlx5_wq_state(StateIo *io, Object *object);
+
+#endif

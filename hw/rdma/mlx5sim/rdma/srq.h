@@ -1,0 +1,16 @@
+/*
+ * Shared receive queues: RMPs, and the XRC kind
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_RDMA_SRQ_H
+#define MLX5SIM_RDMA_SRQ_H
+
+#include "queue/wq.h"
+
+extern const ObjectClass mlx5_rmp_class, mlx5_xrc_srq_class;
+CommandHandler mlx5_create_rmp, mlx5_modify_rmp, mlx5_query_rmp;
+CommandHandler mlx5_create_xrc_srq, mlx5_arm_xrc_srq, mlx5_query_xrc_srq;
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * What the device needs from whatever hosts it
+ *
+ * The core is single-threaded and not re-entrant: the host must not call it
+ * from inside one of these operations.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_HOST_H
+#define MLX5SIM_HOST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MLX5SIM_NEVER INT64_MAX
+
+typedef enum Mlx5simLog {
+    MLX5SIM_LOG_GUEST_ERROR,
+    MLX5SIM_LOG_UNIMPLEMENTED,
+    MLX5SIM_LOG_WARNING, /* for the user, not about the guest */
+} Mlx5simLog;
+
+typedef enum Mlx5simTrace {
+    MLX5SIM_TRACE_CMD,
+    MLX5SIM_TRACE_WQE,
+    MLX5SIM_TRACE_CQE,
+    MLX5SIM_TRACE_EQE,
+    MLX5SIM_TRACE_STATE,
+} Mlx5simTrace;
+
+typedef struct Mlx5simHost {
+    /* These fail on anything that is not guest memory. */
+    bool (*dma_read)(void *opaque, uint64_t address, void *data, size_t size);
+    bool (*dma_write)(void *opaque, uint64_t address, const void *data,
+                      size_t size);
+
+    void (*interrupt)(void *opaque, unsigned vector);
+
+    /* The guest's time, in nanoseconds. */
+    int64_t (*now)(void *opaque);
+
+    /*
+     * Call mlx5sim_run() at @deadline, which replaces the previous one.  A
+     * deadline in the past defers work until other things have had their turn.
+     */
+    void (*wake_at)(void *opaque, int64_t deadline);
+
+    void (*log)(void *opaque, Mlx5simLog kind, const char *text);
+
+    /* The text is only formatted while tracing() says that it is wanted. */
+    bool (*tracing)(void *opaque, Mlx5simTrace kind);
+    void (*trace)(void *opaque, Mlx5simTrace kind, const char *text);
+
+    /* An injection was made; @rule repeats it. */
+    void (*injected)(void *opaque, const char *rule);
+} Mlx5simHost;
+
+#endif
