@@ -2,13 +2,12 @@
 """Grafting the project into a private copy of QEMU's tree, touching only files that differ."""
 
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from . import cache
 from .errors import SetupError
-from .qemu_source import list_tree
+from .kernel_mirror import update_mirror
 
 DEVICE = "hw/rdma/mlx5sim"
 END = r"\Z"
@@ -50,26 +49,10 @@ def _hooked(name: str, original: Path) -> bytes:
     return (text[:found.end()] + addition + text[found.end():]).encode()
 
 
-def _copy_if_newer(original: Path, copy: Path) -> None:
-    # Unlike mtime, ctime moves forward even when a file is swapped for an older one.
-    if (copy.is_symlink() or copy.exists()) and \
-            copy.lstat().st_mtime_ns > original.lstat().st_ctime_ns:
-        return
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    staging = copy.with_name(".partial")
-    staging.unlink(missing_ok=True)
-    shutil.copy(original, staging, follow_symlinks=False)
-    staging.replace(copy)
-
-
 def update(tree: Path, upstream: Mapping[str, Path], ours: Mapping[str, bytes]) -> None:
     """Make `tree` hold QEMU's files with our hooks, our files, and nothing else."""
     written = {name: _hooked(name, upstream[name]) for name in HOOKS} | dict(ours)
-    for name, path in list_tree(tree).items():
-        if name not in written and name not in upstream:
-            path.unlink()
-    for name, original in upstream.items():
-        if name not in written:
-            _copy_if_newer(original, tree / name)
+    graft = tree.with_name("graft")
     for name, data in written.items():
-        cache.write_if_different(tree / name, data)
+        cache.write_if_different(graft / name, data)
+    update_mirror(tree, {**upstream, **{name: graft / name for name in written}})
