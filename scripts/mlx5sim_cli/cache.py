@@ -91,10 +91,10 @@ def staged(path: Path) -> Iterator[Path]:
         remove(retired)
 
 
-def entry(path: Path, fill: Callable[[Path], None]) -> Path:
+def entry(path: Path, fill: Callable[[Path], None], quiet: bool = False) -> Path:
     """Return the folder `path`, calling `fill` to make its contents unless it exists."""
     if not path.is_dir():
-        with lock(path):
+        with lock(path, quiet):
             if not path.is_dir():
                 with staged(path) as staging:
                     fill(staging)

@@ -22,12 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help="run each N times, and show how often each outcome came")
     parser.add_argument("--jobs", metavar="N", type=options.integer(1, 256),
                         default=min(process.cores(), 8), help="guests at once (%(default)s)")
+    parser.add_argument("--cold", action="store_true", help="boot each guest, and use no saved one")
     parser.add_argument("--list", action="store_true", help="list the scenarios and run nothing")
 
 
 def _with_options(chosen: scenario.Scenario, args: argparse.Namespace) -> scenario.Scenario:
     timeout = chosen.plan.timeout if args.timeout is None else args.timeout or None
-    return replace(chosen, plan=replace(chosen.plan, timeout=timeout,
+    return replace(chosen, plan=replace(chosen.plan, timeout=timeout, warm=not args.cold,
                                         packages=(*chosen.plan.packages, *args.packages)))
 
 

@@ -26,6 +26,11 @@ def archive(files: Mapping[str, bytes], empty_folders: tuple[str, ...] = ()) -> 
     return b"".join(_record(number, *member) for number, member in enumerate(members, 1))
 
 
+def settings_file(settings: Mapping[str, str]) -> bytes:
+    return os.fsencode("".join(f"{name}={shlex.quote(value)}\n"
+                               for name, value in settings.items()))
+
+
 def build(busybox: Path, boot_modules: list[Path], programs: Path,
           settings: Mapping[str, str]) -> bytes:
     guest = PROJECT / "guest"
@@ -37,6 +42,5 @@ def build(busybox: Path, boot_modules: list[Path], programs: Path,
     sources |= {f"payload/{path.relative_to(programs)}": path
                 for path in cache.files_under(programs)}
     files = {name: path.read_bytes() for name, path in sources.items()}
-    files["payload/etc/mlx5sim/run.conf"] = os.fsencode(
-        "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items()))
+    files["payload/etc/mlx5sim/run.conf"] = settings_file(settings)
     return archive(files, empty_folders=("dev", "proc"))

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A running QEMU, and the sockets that lead into it."""
 
+import base64
 import os
 import re
 import shlex
 import shutil
 import socket
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -22,6 +24,8 @@ from .plan import Plan, Rules
 FIRST_NIC = {"id": "nic0"}
 BLOCKED_SECONDS = 5
 KEPT_RUNS = 200
+# Pages at fixed offsets, so that those never used cost neither disk nor time.
+SAVE_FORMAT = {"capabilities": [{"capability": "mapped-ram", "state": True}]}
 
 
 class BadProperty(UsageError):
@@ -99,6 +103,7 @@ def _guest_settings(plan: Plan) -> dict[str, str]:
                 "keep_grace_period": "yes" * plan.keep_grace_period,
                 "share": str(plan.share or ""),
                 "command": shlex.join(plan.command),
+                "pause": "yes" * plan.pause,
                 "blocked_seconds": str(BLOCKED_SECONDS)}
     if not plan.command:
         size = shutil.get_terminal_size()
@@ -107,8 +112,21 @@ def _guest_settings(plan: Plan) -> dict[str, str]:
     return settings
 
 
+def _restore(monitor: qmp.Qmp, saved: Path, plan: Plan, requests: socket.socket) -> None:
+    """Load a guest that waits in init-run's `wait_to_be_saved`, and give it this run's settings."""
+    monitor.execute("migrate-set-capabilities", SAVE_FORMAT)
+    monitor.execute("migrate-incoming", {"uri": f"file:{saved / 'state'}"})
+    while monitor.execute("query-status")["status"] == "inmigrate":
+        time.sleep(0.02)
+    settings = initramfs.settings_file(_guest_settings(plan) | {"now": str(int(time.time()))})
+    # In a thread, since a long command does not fit in the socket while the guest is paused.
+    threading.Thread(target=requests.sendall, args=(base64.b64encode(settings) + b"\n",),
+                     daemon=True).start()
+
+
 @contextmanager
-def start(parts: Parts, plan: Plan, extra_arguments: Sequence[str] = ()) -> Iterator[Machine]:
+def start(parts: Parts, plan: Plan, extra_arguments: Sequence[str] = (),
+          saved: Path | None = None) -> Iterator[Machine]:
     """Start QEMU with the guest paused and the rules loaded. It is killed when the block ends."""
     runs = cache.folder("runs")
     cache.prune(runs, keep=KEPT_RUNS, spare_seconds=3600)
@@ -121,6 +139,9 @@ def start(parts: Parts, plan: Plan, extra_arguments: Sequence[str] = ()) -> Iter
         os.mkfifo(keys)
         keyboard = stack.enter_context(open(keys, "r+b", buffering=0))
         console = stack.enter_context(open(output, "w+b", buffering=0))
+        if saved:
+            output.write_bytes((saved / "console").read_bytes())
+            extra_arguments = [*extra_arguments, "-incoming", "defer"]
         archive.write_bytes(initramfs.build(root.busybox, sorted(kernel.glob("boot/*.ko")),
                                             parts.programs, _guest_settings(plan)))
         pairs = {name: _socket_pair(stack) for name in ("terminal", *qemu_arguments.PORTS)}
@@ -133,6 +154,8 @@ def start(parts: Parts, plan: Plan, extra_arguments: Sequence[str] = ()) -> Iter
             "-d", "guest_errors,unimp", "-D", folder / "device.log", *extra_arguments]
         pid, monitor = stack.enter_context(
             _qemu(command, folder / "qemu.log", [pair[1] for pair in pairs.values()]))
+        if saved:
+            _restore(monitor, saved, plan, pairs["requests"][0])
         add_rules(monitor, plan.rules)
         yield Machine(pid, monitor, {name: pair[0] for name, pair in pairs.items()},
                       console, keyboard, folder, accelerator)

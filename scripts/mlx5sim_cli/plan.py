@@ -32,6 +32,9 @@ class Plan:
     timeout: float | None = None
     share: Path | None = None
     keep_grace_period: bool = False
+    # Whether to start from a saved guest; and whether this is the guest to be saved.
+    warm: bool = False
+    pause: bool = False
 
     @property
     def hostile(self) -> bool:

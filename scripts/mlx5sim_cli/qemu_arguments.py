@@ -68,7 +68,8 @@ def board(plan: Plan, accel: str) -> list[str]:
 
 def console(output: Path, keyboard: Path) -> list[str]:
     # To a file: the serial port would drop characters if a socket filled up on a busy host.
-    return ["-chardev", option("file", f"input-path={keyboard}", id="console", path=output),
+    return ["-chardev", option("file", f"input-path={keyboard}", id="console", path=output,
+                               append="on"),
             "-serial", "chardev:console"]
 
 

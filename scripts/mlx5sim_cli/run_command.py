@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--memory", metavar="MIB", type=options.integer(256, 2**20), default=Plan.memory_mib,
         help="guest memory (default %(default)s)")
     add("--no-share", action="store_true", help="do not share the current directory")
+    add("--warm", action="store_true", help="start from a saved guest, as `check` does")
     add("--verbose", action="store_true", help="stream the kernel's log to standard error")
 
 
@@ -70,7 +71,7 @@ def make_plan(args: argparse.Namespace, interactive: bool) -> Plan:
         timeout = FAULTY_TIMEOUT_SECONDS
     return Plan(command, tuple(_rules(args.rules)), _properties(args), args.adversarial,
                 tuple(args.packages), args.nics, args.cpus, args.memory, timeout or None,
-                share=None if args.no_share else Path.cwd())
+                share=None if args.no_share else Path.cwd(), warm=args.warm)
 
 
 def _writer(descriptor: int) -> Sink:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from . import machine, outcome
+from . import machine, outcome, saved_boot
 from .parts import Parts
 from .plan import Plan
 from .supervisor import Sinks, Supervisor
@@ -62,7 +62,7 @@ def _feed(source: int | None, channel: socket.socket) -> None:
 def supervised(parts: Parts, plan: Plan, sinks: Sinks = Sinks(), stdin: int | None = None,
                qemu_arguments: Sequence[str] = ()) -> Iterator[Supervisor]:
     """Yield the supervisor of a paused guest, for callers that steer it themselves."""
-    with machine.start(parts, plan, qemu_arguments) as started, \
+    with machine.start(parts, plan, qemu_arguments, saved_boot.find(parts, plan)) as started, \
             open(started.folder / "kernel.log", "wb", buffering=0) as log:
         def to_console(data: bytes) -> None:
             log.write(data.replace(b"\r", b""))
