@@ -6,8 +6,8 @@ import signal
 from collections.abc import Sequence
 from types import FrameType
 
-from . import (check_command, demo_command, kernel_build, options, qemu_command, run_command,
-               test_command)
+from . import (bench_command, check_command, demo_command, kernel_build, options, qemu_command,
+               run_command, test_command)
 from .errors import EXIT_CANNOT_TELL, Error, UsageError
 from .progress import say
 
@@ -15,6 +15,7 @@ COMMANDS = (
     ("demo", demo_command, "set everything up, show the driver working, then show it lied to"),
     ("run", run_command, "boot a guest with the driver loaded; run a command, or a shell"),
     ("check", check_command, "run scenarios: one row each, one column per kernel"),
+    ("bench", bench_command, "measure the device beside its peers"),
     ("test", test_command, "set everything up and run the project's tests"),
     ("qemu", qemu_command, "run, or print the path of, the QEMU that has the device"),
 )
