@@ -71,6 +71,17 @@ void mlx5sim_run(Mlx5sim *dev);
 /* Plug or pull the cable.  The guest learns of it in mlx5sim_run(). */
 void mlx5sim_set_link(Mlx5sim *dev, bool up);
 
+/*
+ * Frames from the cable, without FCS.  The device only buffers them until
+ * mlx5sim_run(), so the host may make these three calls at any time, even from
+ * inside Mlx5simHost.send.  A full buffer gains room only in a run or a reset.
+ */
+bool mlx5sim_can_receive(Mlx5sim *dev);
+void mlx5sim_receive(Mlx5sim *dev, const void *bytes, size_t size);
+
+/* The frames that Mlx5simHost.send had to queue have all left. */
+void mlx5sim_send_ready(Mlx5sim *dev);
+
 Mlx5simStats mlx5sim_stats(Mlx5sim *dev);
 
 /* An array of Mlx5simObjectInfo, oldest first. */

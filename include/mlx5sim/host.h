@@ -2,7 +2,7 @@
  * What the device needs from whatever hosts it
  *
  * The core is single-threaded and not re-entrant: the host must not call it
- * from inside one of these operations.
+ * from inside one of these operations, except where device.h allows it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -46,6 +46,16 @@ typedef struct Mlx5simHost {
      * deadline in the past defers work until other things have had their turn.
      */
     void (*wake_at)(void *opaque, int64_t deadline);
+
+    /*
+     * Send a frame, without FCS.  False means that the host had to queue it,
+     * and will call mlx5sim_send_ready().  NULL if there is no cable.
+     */
+    bool (*send)(void *opaque, const void *frame, size_t size);
+
+    /* Record a frame that stays inside the device.  Both may be NULL. */
+    bool (*capturing)(void *opaque);
+    void (*capture)(void *opaque, const void *frame, size_t size);
 
     void (*log)(void *opaque, Mlx5simLog kind, const char *text);
 

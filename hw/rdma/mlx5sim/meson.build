@@ -34,6 +34,7 @@ mlx5sim_core_sources = files(
   'fw/health.c',
   'fw/mailbox.c',
   'fw/pages.c',
+  'fw/receive.c',
   'fw/registers.c',
   'fw/save.c',
   'layout/fields.c',
@@ -51,4 +52,8 @@ mlx5sim_core_sources = files(
   'rdma/qp.c',
   'rdma/roce.c',
   'rdma/srq.c',
+  'wire/buffer.c',
+  'wire/headers.c',
+  'wire/summary.c',
+  'wire/wire.c',
 )

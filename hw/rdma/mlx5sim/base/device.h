@@ -20,6 +20,7 @@
 typedef struct ObjectStore ObjectStore;
 typedef struct Faults Faults;
 typedef struct Firmware Firmware;
+typedef struct Wire Wire;
 typedef struct Port Port;
 typedef struct Roce Roce;
 
@@ -37,6 +38,7 @@ struct Mlx5sim {
 
     ObjectStore *objects;
     Faults *faults;
+    Wire *wire;
     Port *port;
     Roce *roce;
     Firmware *fw;

@@ -8,7 +8,6 @@
 #include "queue/eq.h"
 
 #define PORT_NUMBER 1
-#define DEFAULT_MTU 1522
 #define MAX_MTU 10000
 #define SUBTYPE_DOWN 1
 #define SUBTYPE_ACTIVE 4
@@ -18,32 +17,19 @@
 
 void mlx5_port_reset(Mlx5sim *dev)
 {
-    bool cable = dev->port->cable;
-
-    *dev->port = (Port) {
-        .cable = cable,
-        .enabled = true,
-        .reported_up = cable,
-        .mtu = DEFAULT_MTU,
-    };
+    *dev->port = (Port) { .reported_up = wire_is_up(dev) };
     mlx5_vport_reset(dev);
-}
-
-void mlx5sim_set_link(Mlx5sim *dev, bool up)
-{
-    dev->port->cable = up;
-    device_kick(dev);
 }
 
 int64_t mlx5_port_deadline(Mlx5sim *dev)
 {
-    return port_is_up(dev->port) != dev->port->reported_up ? 0 : MLX5SIM_NEVER;
+    return wire_is_up(dev) != dev->port->reported_up ? 0 : MLX5SIM_NEVER;
 }
 
 void mlx5_port_report(Mlx5sim *dev)
 {
     uint8_t entry[SIZE(routed_eqe)] = { };
-    bool up = port_is_up(dev->port);
+    bool up = wire_is_up(dev);
 
     dev->port->reported_up = up;
     mlx5_trace_state(dev, up ? "link up" : "link down");
@@ -64,32 +50,32 @@ static bool select_port(const RegisterAccess *access)
 
 bool mlx5_access_paos(Mlx5sim *dev, const RegisterAccess *access)
 {
-    Port *port = dev->port;
+    Wire *wire = dev->wire;
 
     if (!select_port(access)) {
         return false;
     }
     if (access->write && GET(paos_reg, ase, access->in)) {
-        port->enabled = GET(paos_reg, admin_status, access->in) ==
+        wire->enabled = GET(paos_reg, admin_status, access->in) ==
                         PORT_STATUS_UP;
     }
     SET(paos_reg, admin_status, access->out,
-        port->enabled ? PORT_STATUS_UP : PORT_STATUS_DOWN);
+        wire->enabled ? PORT_STATUS_UP : PORT_STATUS_DOWN);
     SET(paos_reg, oper_status, access->out,
-        port_is_up(port) ? PORT_STATUS_UP : PORT_STATUS_DOWN);
+        wire_is_up(dev) ? PORT_STATUS_UP : PORT_STATUS_DOWN);
     return true;
 }
 
 bool mlx5_access_pmtu(Mlx5sim *dev, const RegisterAccess *access)
 {
     uint64_t mtu = access->write ? GET(pmtu_reg, admin_mtu, access->in)
-                                 : dev->port->mtu;
+                                 : dev->wire->mtu;
 
     if (!select_port(access) ||
         !mlx5_command_at_most(access->cmd, "admin_mtu", mtu, MAX_MTU)) {
         return false;
     }
-    dev->port->mtu = mtu;
+    dev->wire->mtu = mtu;
     SET(pmtu_reg, max_mtu, access->out, MAX_MTU);
     SET(pmtu_reg, admin_mtu, access->out, mtu);
     SET(pmtu_reg, oper_mtu, access->out, mtu);
@@ -98,7 +84,7 @@ bool mlx5_access_pmtu(Mlx5sim *dev, const RegisterAccess *access)
 
 bool mlx5_access_ptys(Mlx5sim *dev, const RegisterAccess *access)
 {
-    uint32_t speed = port_is_up(dev->port) ? PROTO_100GBASE_CR4 : 0;
+    uint32_t speed = wire_is_up(dev) ? PROTO_100GBASE_CR4 : 0;
 
     if (!select_port(access)) {
         return false;
@@ -155,13 +141,10 @@ void mlx5_port_state(StateIo *io, Mlx5sim *dev)
 {
     Port *port = dev->port;
 
-    mlx5_state_bool(io, &port->cable);
-    mlx5_state_bool(io, &port->enabled);
     mlx5_state_bool(io, &port->reported_up);
     mlx5_state_bool(io, &port->autonegotiation_off);
     mlx5_state_bool(io, &port->sends_pause);
     mlx5_state_bool(io, &port->obeys_pause);
-    STATE(io, port->mtu);
     STATE_ARRAY(io, port->vport);
     for (unsigned type = 0; type < ADDRESS_LIST_TYPES; type++) {
         AddressList *list = &port->lists[type];

@@ -9,6 +9,7 @@
 
 #include "base/command.h"
 #include "base/limits.h"
+#include "wire/wire.h"
 
 #define ADDRESS_LIST_TYPES 3 /* unicast, multicast, VLAN */
 
@@ -18,23 +19,14 @@ typedef struct AddressList {
 } AddressList;
 
 struct Port {
-    bool cable;
-    bool enabled;
     bool reported_up; /* what the last event told the guest */
     bool autonegotiation_off;
     bool sends_pause;
     bool obeys_pause;
-    uint16_t mtu;
     uint8_t vport[SIZE(nic_vport_context)];
     AddressList lists[ADDRESS_LIST_TYPES];
 };
 
-static inline bool port_is_up(const Port *port)
-{
-    return port->cable && port->enabled;
-}
-
-/* Leaves the cable as it is. */
 void mlx5_port_reset(Mlx5sim *dev);
 void mlx5_port_state(StateIo *io, Mlx5sim *dev);
 

@@ -6,7 +6,6 @@
 
 #include "eth/port.h"
 
-#define MAC_SIZE 6
 #define MAC_OFFSET (OFFSET(nic_vport_context, permanent_address) + 2)
 #define VPORT_UP 1
 
@@ -22,7 +21,7 @@ void mlx5_vport_reset(Mlx5sim *dev)
     SET(nic_vport_context, system_image_guid, context, load_be64(guid));
     SET(nic_vport_context, port_guid, context, load_be64(guid));
     SET(nic_vport_context, node_guid, context, load_be64(guid));
-    SET(nic_vport_context, mtu, context, dev->port->mtu);
+    SET(nic_vport_context, mtu, context, dev->wire->mtu);
 }
 
 static AddressList *list_of_type(Command *cmd, bool other_vport, uint64_t type)
@@ -128,7 +127,7 @@ bool mlx5_modify_vport_context(Mlx5sim *dev, Command *cmd)
 bool mlx5_query_vport_state(Mlx5sim *dev, Command *cmd)
 {
     SET(query_vport_state_out, admin_state, cmd->out, VPORT_UP);
-    SET(query_vport_state_out, state, cmd->out, port_is_up(dev->port));
+    SET(query_vport_state_out, state, cmd->out, wire_is_up(dev));
     return true;
 }
 

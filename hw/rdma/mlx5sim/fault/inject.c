@@ -235,6 +235,9 @@ static bool emit(Injection *job)
         return emit_cqe(job);
     case CARGO_IRQ:
         return assign_and_schedule(job, draft(job, EVENT_IRQ, SIZE(irq)));
+    case CARGO_PACKET:
+        return assign_and_schedule(job, draft(job, EVENT_PACKET,
+                                              job->event->size));
     case CARGO_TRACE:
         return emit_trace(job);
     default:

@@ -40,6 +40,7 @@ static const EventSyntax event_syntax[EVENT_COUNT] = {
     [EVENT_TRACE] = { CAN_REACT | CAN(EDIT) | CAN(DROP), FORMAT_tracer_event,
                       0, CARGO_TRACE },
     [EVENT_TIME] = { CAN_REACT },
+    [EVENT_PACKET] = { CAN_ALTER, FORMAT_packet, 0, CARGO_PACKET },
 };
 
 static const Format cargo_formats[] = {
@@ -48,6 +49,7 @@ static const Format cargo_formats[] = {
     [CARGO_IRQ] = FORMAT_irq,
     [CARGO_PAGES] = FORMAT_routed_eqe,
     [CARGO_TRACE] = FORMAT_tracer_event,
+    [CARGO_PACKET] = FORMAT_packet,
 };
 
 static void clear_term(void *term)
@@ -269,6 +271,10 @@ static bool parse_cargo(Parser *parser, Rule *rule, Scope *scope)
     if ((named || !own_cargo) &&
         !mlx5_parse_choice(parser, "kind to emit", SET_CARGO, &action->cargo)) {
         return false;
+    }
+    if (action->cargo == CARGO_PACKET && own_cargo != CARGO_PACKET) {
+        parser->token--;
+        return parser_error(parser, "only a packet event has a packet to emit");
     }
     *scope = (Scope) {
         .formats = { cargo_formats[action->cargo] },

@@ -55,6 +55,7 @@ static const struct {
     { mlx5_commands_deadline, mlx5_commands_start_next },
     { mlx5_objects_deadline, mlx5_objects_wake_next },
     { mlx5_port_deadline, mlx5_port_report },
+    { mlx5_wire_deadline, mlx5_receive_next },
 };
 
 static int64_t next_deadline(Mlx5sim *dev)
@@ -97,6 +98,7 @@ void mlx5_firmware_restart(Mlx5sim *dev)
     mlx5_faults_reset(dev);
     mlx5_objects_clear(dev);
     mlx5_commands_reset(dev);
+    mlx5_wire_reset(dev);
     mlx5_port_reset(dev);
     mlx5_roce_reset(dev);
     fw->phase = PHASE_OFF;
@@ -125,7 +127,7 @@ Mlx5sim *mlx5sim_new(const Mlx5simConfig *config, const Mlx5simHost *host,
     dev->fw = g_new0(Firmware, 1);
     dev->roce = g_new0(Roce, 1);
     dev->port = g_new0(Port, 1);
-    dev->port->cable = true;
+    mlx5_wire_init(dev);
     mlx5_objects_init(dev, mlx5_object_classes);
     mlx5_faults_init(dev, &mlx5_fault_ops);
     mlx5_firmware_restart(dev);
@@ -137,6 +139,7 @@ void mlx5sim_free(Mlx5sim *dev)
     mlx5_firmware_restart(dev);
     mlx5_objects_free(dev);
     mlx5_faults_free(dev);
+    mlx5_wire_free(dev);
     g_free(dev->port);
     g_free(dev->roce);
     g_free(dev->fw);

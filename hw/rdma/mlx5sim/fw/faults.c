@@ -7,6 +7,7 @@
 #include "eth/queues.h"
 #include "fw/firmware.h"
 #include "rdma/qp.h"
+#include "wire/wire.h"
 
 static bool is_work_queue(const Object *object)
 {
@@ -88,6 +89,7 @@ static const Courier couriers[EVENT_COUNT] = {
     [EVENT_CQE] = { mlx5_cq_deliver, SIZE(routed_cqe) },
     [EVENT_EQE] = { deliver_eqe, SIZE(routed_eqe) },
     [EVENT_IRQ] = { mlx5_irq_deliver, SIZE(irq) },
+    [EVENT_PACKET] = { mlx5_wire_deliver, SIZE(packet) },
 };
 
 static void deliver(Mlx5sim *dev, const Held *held)

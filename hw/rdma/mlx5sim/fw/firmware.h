@@ -84,6 +84,9 @@ struct Firmware {
 void mlx5_firmware_restart(Mlx5sim *dev);
 extern const ObjectClass *const mlx5_object_classes[OBJ_COUNT];
 
+/* receive.c */
+void mlx5_receive_next(Mlx5sim *dev);
+
 /* faults.c */
 extern const FaultOps mlx5_fault_ops;
 

@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "eth/port.h"
 #include "fw/firmware.h"
+#include "wire/wire.h"
 
 #define HARDWARE_ID 0x20d
 #define SEVERITY_CRITICAL 2
@@ -120,7 +120,7 @@ void mlx5_health_enter(Mlx5sim *dev, const uint8_t *state)
             GET(device_state, heartbeat, state) == HEARTBEAT_STOPPED;
     }
     if (GET(device_state, link, state)) {
-        dev->port->cable = GET(device_state, link, state) == LINK_UP;
+        dev->wire->cable = GET(device_state, link, state) == LINK_UP;
     }
     if (GET(device_state, reads, state) == READS_ONES) {
         /* A device that has left the bus comes back with nothing in it. */

@@ -49,6 +49,7 @@ static void device_state(StateIo *io, Mlx5sim *dev)
                      "it is from a newer mlx5sim");
     stats_state(io, &dev->stats);
     firmware_state(io, dev->fw);
+    mlx5_wire_state(io, dev);
     mlx5_port_state(io, dev);
     mlx5_roce_state(io, dev);
     mlx5_objects_state(io, dev);

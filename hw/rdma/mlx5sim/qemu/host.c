@@ -130,6 +130,9 @@ static const Mlx5simHost host = {
     .interrupt = host_interrupt,
     .now = host_now,
     .wake_at = host_wake_at,
+    .send = mlx5sim_net_send,
+    .capturing = mlx5sim_net_capturing,
+    .capture = mlx5sim_net_capture,
     .log = host_log,
     .tracing = host_tracing,
     .trace = host_trace,
@@ -144,6 +147,7 @@ static void run_deferred(void *opaque)
     if (runstate_is_running()) {
         mlx5sim_run(s->core);
         mlx5sim_raise_interrupts(s);
+        mlx5sim_net_resume(s);
     }
 }
 

@@ -23,6 +23,8 @@ struct Mlx5simState {
     Mlx5sim *core;
     MemoryRegion bar;
     NICState *nic;
+    uint32_t queued_frames; /* sent, and waiting for the backend */
+    bool refused_frames;    /* the backend waits for us */
 
     QEMUTimer *timer;
     QEMUBH *run_bh;
@@ -60,6 +62,12 @@ bool mlx5sim_take_error(GError *error, Error **errp);
 /* net.c */
 void mlx5sim_net_init(Mlx5simState *s);
 void mlx5sim_net_exit(Mlx5simState *s);
+bool mlx5sim_net_send(void *opaque, const void *frame, size_t size);
+bool mlx5sim_net_capturing(void *opaque);
+void mlx5sim_net_capture(void *opaque, const void *frame, size_t size);
+
+/* Let the backend go on, if the core has made room for its frames. */
+void mlx5sim_net_resume(Mlx5simState *s);
 
 /* migration.c */
 extern const VMStateDescription vmstate_mlx5sim;

@@ -42,6 +42,7 @@ static void bar_write(void *opaque, hwaddr offset, uint64_t value,
     trace_mlx5sim_mmio_write(offset, size, value);
     mlx5sim_write(s->core, offset, value, size);
     mlx5sim_raise_interrupts(s);
+    mlx5sim_net_resume(s);
 }
 
 /* A vCPU may still be on its way here when the device is unplugged. */

@@ -1,0 +1,116 @@
+/*
+ * The port's receive buffer, and the wire's life and saved state
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "wire/buffer.h"
+
+#define DEFAULT_MTU 1522
+
+/* The bytes follow the Frame in one block. */
+static uint8_t *append(GQueue *queue, Frame frame)
+{
+    Frame *copy = g_malloc(sizeof(Frame) + frame.size);
+
+    *copy = frame;
+    copy->bytes = (uint8_t *)(copy + 1);
+    g_queue_push_tail(queue, copy);
+    return (uint8_t *)(copy + 1);
+}
+
+void mlx5_wire_buffer(Mlx5sim *dev, GQueue *queue, Frame frame)
+{
+    if (frame.size < ETHERNET_HEADER || frame.size > MAX_FRAME ||
+        wire_buffered(dev->wire) >= MAX_BACKLOG) {
+        dev->wire->received.discards++;
+    } else {
+        memcpy(append(queue, frame), frame.bytes, frame.size);
+    }
+}
+
+void mlx5_wire_init(Mlx5sim *dev)
+{
+    dev->wire = g_new0(Wire, 1);
+    dev->wire->cable = true;
+    dev->wire->waiters = g_array_new(false, false, sizeof(ObjectId));
+}
+
+void mlx5_wire_reset(Mlx5sim *dev)
+{
+    Wire *wire = dev->wire;
+
+    g_queue_clear_full(&wire->arrived, g_free);
+    g_queue_clear_full(&wire->admitted, g_free);
+    *wire = (Wire) {
+        .cable = wire->cable,
+        .enabled = true,
+        .mtu = DEFAULT_MTU,
+        .backlog = wire->backlog,
+        .waiters = g_array_set_size(wire->waiters, 0),
+    };
+}
+
+void mlx5_wire_free(Mlx5sim *dev)
+{
+    mlx5_wire_reset(dev);
+    g_array_unref(dev->wire->waiters);
+    g_free(dev->wire);
+}
+
+static void counters_state(StateIo *io, WireCounters *counters)
+{
+    for (Cast cast = UNICAST; cast < CASTS; cast++) {
+        STATE(io, counters->frames[cast]);
+    }
+    for (unsigned i = 0; i < SIZE_CLASSES; i++) {
+        STATE(io, counters->by_size[i]);
+    }
+    STATE(io, counters->octets);
+    STATE(io, counters->too_long);
+    STATE(io, counters->discards);
+}
+
+static void queue_state(StateIo *io, GQueue *queue)
+{
+    uint32_t count = mlx5_state_count(io, queue->length, MAX_BACKLOG);
+    GList *link = queue->head;
+
+    for (uint32_t i = 0; i < count; i++) {
+        Frame frame = link ? *(Frame *)link->data : (Frame) { };
+
+        STATE(io, frame.sender.type);
+        STATE(io, frame.sender.number);
+        STATE(io, frame.role);
+        frame.size = mlx5_state_count(io, frame.size, MAX_FRAME);
+        if (!mlx5_state_check(io, frame.size >= ETHERNET_HEADER &&
+                                  frame.role < ROLE_COUNT,
+                              "a received frame is malformed")) {
+            return;
+        }
+        mlx5_state_bytes(io, link ? (uint8_t *)frame.bytes
+                                  : append(queue, frame), frame.size);
+        link = link ? link->next : NULL;
+    }
+}
+
+/* The backlog belongs to the host, and a new host starts with none. */
+void mlx5_wire_state(StateIo *io, Mlx5sim *dev)
+{
+    Wire *wire = dev->wire;
+    uint32_t max_waiters = state_loading(io) ? io->left / 4 : UINT32_MAX;
+
+    mlx5_state_bool(io, &wire->cable);
+    mlx5_state_bool(io, &wire->enabled);
+    STATE(io, wire->mtu);
+    counters_state(io, &wire->sent);
+    counters_state(io, &wire->received);
+    g_array_set_size(wire->waiters,
+                     mlx5_state_count(io, wire->waiters->len, max_waiters));
+    for (unsigned i = 0; i < wire->waiters->len; i++) {
+        STATE(io, g_array_index(wire->waiters, ObjectId, i).type);
+        STATE(io, g_array_index(wire->waiters, ObjectId, i).number);
+    }
+    queue_state(io, &wire->arrived);
+    queue_state(io, &wire->admitted);
+}

@@ -1,0 +1,258 @@
+/*
+ * Sending and receiving frames, push-back, and the packet gate
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "wire/buffer.h"
+#include "wire/summary.h"
+
+static void count(WireCounters *counters, Frame frame)
+{
+    uint32_t size = MAX(frame.size, MIN_FRAME) + FCS_SIZE;
+    static const uint32_t largest[SIZE_CLASSES] = {
+        64, 127, 255, 511, 1023, 1518, 2047, 4095, 8191, UINT32_MAX
+    };
+    unsigned class = 0;
+
+    while (size > largest[class]) {
+        class++;
+    }
+    counters->by_size[class]++;
+    counters->frames[mlx5_frame_cast(frame.bytes)]++;
+    counters->octets += size;
+}
+
+static bool is_captured(Mlx5sim *dev)
+{
+    return dev->host->capturing && dev->host->capturing(dev->opaque);
+}
+
+bool mlx5_wire_is_watched(Mlx5sim *dev)
+{
+    return fault_watches(dev, EVENT_PACKET) || is_captured(dev);
+}
+
+static void transmit(Mlx5sim *dev, Frame frame)
+{
+    Wire *wire = dev->wire;
+
+    if (!wire_is_up(dev) || wire->backlog >= MAX_BACKLOG ||
+        frame.size < ETHERNET_HEADER || frame.size > MAX_FRAME) {
+        wire->sent.discards++;
+        return;
+    }
+    count(&wire->sent, frame);
+    if (dev->host->send &&
+        !dev->host->send(dev->opaque, frame.bytes, frame.size)) {
+        wire->backlog++;
+    }
+}
+
+/* Where a frame goes once it is past the gate. */
+static void proceed(Mlx5sim *dev, Frame frame, unsigned dir, bool local)
+{
+    dev->budget--;
+    if (dir == DIR_RX) {
+        mlx5_wire_buffer(dev, &dev->wire->admitted, frame);
+    } else if (!local) {
+        transmit(dev, frame);
+    } else {
+        if (is_captured(dev)) {
+            dev->host->capture(dev->opaque, frame.bytes, frame.size);
+        }
+        mlx5_wire_buffer(dev, &dev->wire->arrived, frame);
+    }
+}
+
+static void proceed_as_edited(Mlx5sim *dev, const uint8_t *packet,
+                              uint32_t size, ObjectId sender, uint8_t role)
+{
+    g_autofree uint8_t *bytes = mlx5_packet_rebuild(packet, size);
+    Frame frame = { bytes, GET(packet, size, packet), sender, role };
+
+    proceed(dev, frame, GET(packet, dir, packet), GET(packet, local, packet));
+}
+
+void mlx5_wire_deliver(Mlx5sim *dev, const Held *held)
+{
+    proceed_as_edited(dev, held->bytes, held->size, held->subject,
+                      held->role < ROLE_COUNT ? held->role : ROLE_NONE);
+}
+
+static void pass_gate(Mlx5sim *dev, Frame frame, unsigned dir, bool local)
+{
+    g_autofree uint8_t *packet = mlx5_packet_summarize(frame.bytes, frame.size);
+    Event event = {
+        .kind = EVENT_PACKET,
+        .role = frame.role,
+        .subject = frame.sender,
+        .bytes = packet,
+        .size = SIZE(packet) + frame.size,
+    };
+
+    SET(packet, dir, packet, dir);
+    SET(packet, local, packet, local);
+    if (verdict_passes(fault_gate(dev, &event))) {
+        proceed_as_edited(dev, packet, event.size, frame.sender, frame.role);
+    }
+    fault_gate_end(dev, &event);
+}
+
+static Frame padded(Frame frame, uint8_t *room)
+{
+    if (frame.size < MIN_FRAME) {
+        memset(room, 0, MIN_FRAME);
+        frame.bytes = memcpy(room, frame.bytes, frame.size);
+        frame.size = MIN_FRAME;
+    }
+    return frame;
+}
+
+static void dispatch(Mlx5sim *dev, Frame frame, bool local)
+{
+    uint8_t room[MIN_FRAME];
+
+    if (fault_watches(dev, EVENT_PACKET)) {
+        pass_gate(dev, padded(frame, room), DIR_TX, local);
+    } else {
+        proceed(dev, padded(frame, room), DIR_TX, local);
+    }
+}
+
+void mlx5_wire_send(Mlx5sim *dev, Frame frame)
+{
+    dispatch(dev, frame, false);
+}
+
+void mlx5_wire_send_local(Mlx5sim *dev, Frame frame)
+{
+    dispatch(dev, frame, true);
+}
+
+void mlx5_wire_echo(Mlx5sim *dev, Frame frame)
+{
+    uint8_t room[MIN_FRAME];
+
+    mlx5_wire_buffer(dev, &dev->wire->admitted, padded(frame, room));
+}
+
+/* Frames from the cable stop at half of this, so they never hold up sends. */
+bool mlx5_wire_has_room(Mlx5sim *dev)
+{
+    return !dev->wire->backlog &&
+           wire_buffered(dev->wire) < 2 * PORT_BUFFER_FRAMES;
+}
+
+void mlx5_wire_wait(Mlx5sim *dev, Object *object)
+{
+    GArray *waiters = dev->wire->waiters;
+    ObjectId id = { object->type, object->number };
+
+    dev->budget -= (int)waiters->len / 64;
+    for (unsigned i = 0; i < waiters->len; i++) {
+        ObjectId other = g_array_index(waiters, ObjectId, i);
+
+        if (other.type == id.type && other.number == id.number) {
+            return;
+        }
+    }
+    g_array_append_val(waiters, id);
+}
+
+/* The first to wait is the one that used the room up, so it goes last. */
+static void wake_waiters(Mlx5sim *dev)
+{
+    GArray *waiters = dev->wire->waiters;
+
+    for (unsigned i = 1; i <= waiters->len; i++) {
+        ObjectId id = g_array_index(waiters, ObjectId, i % waiters->len);
+        Object *object = mlx5_object_find(dev, id.type, id.number);
+
+        if (object && (id.type == OBJ_QP || id.type == OBJ_SQ)) {
+            mlx5_object_wake_by(dev, object, 0);
+        }
+    }
+    g_array_set_size(waiters, 0);
+}
+
+static bool can_wake_waiters(Mlx5sim *dev)
+{
+    return dev->wire->waiters->len && mlx5_wire_has_room(dev);
+}
+
+int64_t mlx5_wire_deadline(Mlx5sim *dev)
+{
+    return can_wake_waiters(dev) ? 0 :
+           wire_buffered(dev->wire) ? dev->wire->retry_at : MLX5SIM_NEVER;
+}
+
+const Frame *mlx5_wire_peek(Mlx5sim *dev)
+{
+    Wire *wire = dev->wire;
+
+    if (can_wake_waiters(dev)) {
+        wake_waiters(dev);
+    }
+    if (wire->admitted.head || !wire->arrived.head) {
+        return g_queue_peek_head(&wire->admitted);
+    }
+    if (fault_watches(dev, EVENT_PACKET)) {
+        g_autofree Frame *frame = g_queue_pop_head(&wire->arrived);
+
+        pass_gate(dev, *frame, DIR_RX, frame->sender.type != OBJ_NONE);
+    } else {
+        g_queue_push_tail_link(&wire->admitted,
+                               g_queue_pop_head_link(&wire->arrived));
+    }
+    return g_queue_peek_head(&wire->admitted);
+}
+
+void mlx5_wire_consume(Mlx5sim *dev)
+{
+    g_free(g_queue_pop_head(&dev->wire->admitted));
+    dev->wire->retry_at = 0;
+}
+
+void mlx5_wire_retry_at(Mlx5sim *dev, int64_t deadline)
+{
+    dev->wire->retry_at = deadline;
+}
+
+void mlx5sim_set_link(Mlx5sim *dev, bool up)
+{
+    dev->wire->cable = up;
+    device_kick(dev);
+}
+
+void mlx5sim_send_ready(Mlx5sim *dev)
+{
+    dev->wire->backlog = 0;
+    device_kick(dev);
+}
+
+bool mlx5sim_can_receive(Mlx5sim *dev)
+{
+    return wire_buffered(dev->wire) < PORT_BUFFER_FRAMES;
+}
+
+void mlx5sim_receive(Mlx5sim *dev, const void *bytes, size_t size)
+{
+    Wire *wire = dev->wire;
+    Frame frame = { bytes, MIN(size, UINT32_MAX) };
+
+    if (!wire_is_up(dev)) {
+        return;
+    }
+    if (size > MAX_FRAME || size + FCS_SIZE > wire->mtu) {
+        wire->received.too_long++;
+        return;
+    }
+    if (size >= ETHERNET_HEADER) {
+        count(&wire->received, frame);
+    }
+    mlx5_wire_buffer(dev, &wire->arrived, frame);
+    if (wire_buffered(wire) == 1) {
+        device_kick(dev);
+    }
+}
