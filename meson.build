@@ -24,5 +24,6 @@ if get_option('tests')
                               dependencies: glib),
     include_directories: mlx5sim_core_inc,
     dependencies: glib)
+  subdir('tests/driver')
   subdir('tests/unit')
 endif

@@ -37,7 +37,8 @@ def device_files(project: Path) -> dict[str, bytes]:
 
 
 def qtest_files(project: Path) -> dict[str, bytes]:
-    return _read_folder(project / "tests/qtest", "tests/qtest/mlx5sim")
+    return (_read_folder(project / "tests/qtest", "tests/qtest/mlx5sim")
+            | _read_folder(project / "tests/driver", "tests/qtest/mlx5sim/driver"))
 
 
 def _hooked(name: str, original: Path) -> bytes:

@@ -192,8 +192,22 @@ bool mlx5sim_field_find(const char *format, const char *name,
     if (!mlx5_field_find(format_named(format), name, ANY_VARIANT, &found)) {
         return false;
     }
-    *field = (Mlx5simField) { found.bit, found.width };
+    *field = (Mlx5simField) {
+        found.bit, found.width, mlx5_value_set_name(found.values)
+    };
     return true;
+}
+
+bool mlx5sim_command_find(unsigned opcode, Mlx5simCommand *command)
+{
+    const CommandLayout *layout = mlx5_command_layout(opcode);
+
+    if (layout) {
+        *command = (Mlx5simCommand) {
+            layout->name, formats[layout->in].name, formats[layout->out].name
+        };
+    }
+    return layout != NULL;
 }
 
 uint64_t mlx5sim_field_get(Mlx5simField field, const void *buffer)

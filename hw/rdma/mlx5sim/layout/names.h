@@ -39,6 +39,8 @@ void mlx5_field_names(Format format, int32_t variant, GPtrArray *names);
 void mlx5_format_print(GString *text, Format format, int32_t variant,
                        const uint8_t *bytes, size_t size);
 
+const char *mlx5_value_set_name(ValueSet set);
+
 /* NULL for a value that has no name. */
 const char *mlx5_value_name(ValueSet set, uint64_t value);
 bool mlx5_value_find(ValueSet set, const char *name, uint64_t *value);

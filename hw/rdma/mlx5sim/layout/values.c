@@ -52,6 +52,11 @@ bool mlx5_name_equal(const char *a, const char *b)
     return false;
 }
 
+const char *mlx5_value_set_name(ValueSet set)
+{
+    return set_names[set];
+}
+
 const char *mlx5_value_name(ValueSet set, uint64_t value)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Read both by the unit tests' build and by QEMU's.
+
+mlx5sim_driver_inc = include_directories('..')
+mlx5sim_driver_sources = files(
+  'command.c',
+  'cq.c',
+  'driver.c',
+  'eq.c',
+  'mkey.c',
+  'qp.c',
+  'ring.c',
+  'umr.c',
+  'wire.c',
+)

@@ -1,0 +1,77 @@
+/*
+ * Guest memory for unit tests: only the pages that a test asks for exist
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "rig/memory.h"
+
+typedef struct Page {
+    uint64_t number;
+    uint8_t bytes[GUEST_PAGE];
+} Page;
+
+void memory_init(Memory *memory)
+{
+    memory->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
+                                          NULL);
+    memory->next = 1ull << 32;
+}
+
+void memory_clear(Memory *memory)
+{
+    g_hash_table_unref(memory->pages);
+}
+
+uint64_t memory_grow(Memory *memory, size_t size)
+{
+    uint64_t address = memory->next;
+
+    memory->next += (pages_for(size) + 1) * GUEST_PAGE;
+    memory_map(memory, address, size);
+    return address;
+}
+
+void memory_map(Memory *memory, uint64_t address, size_t size)
+{
+    for (size_t i = 0; i < pages_for(address % GUEST_PAGE + size); i++) {
+        uint64_t number = address / GUEST_PAGE + i;
+
+        if (!g_hash_table_contains(memory->pages, &number)) {
+            Page *page = g_new0(Page, 1);
+
+            page->number = number;
+            g_hash_table_add(memory->pages, page);
+        }
+    }
+}
+
+void memory_unmap(Memory *memory, uint64_t address, size_t size)
+{
+    for (size_t i = 0; i < pages_for(address % GUEST_PAGE + size); i++) {
+        uint64_t number = address / GUEST_PAGE + i;
+
+        g_hash_table_remove(memory->pages, &number);
+    }
+}
+
+bool memory_copy(Memory *memory, uint64_t address, void *data, size_t size,
+                 bool write)
+{
+    for (size_t done = 0, run; done < size; done += run) {
+        uint64_t number = (address + done) / GUEST_PAGE;
+        size_t offset = (address + done) % GUEST_PAGE;
+        Page *page = g_hash_table_lookup(memory->pages, &number);
+
+        if (!page) {
+            return false;
+        }
+        run = MIN(size - done, GUEST_PAGE - offset);
+        if (write) {
+            memcpy(page->bytes + offset, (uint8_t *)data + done, run);
+        } else {
+            memcpy((uint8_t *)data + done, page->bytes + offset, run);
+        }
+    }
+    return true;
+}

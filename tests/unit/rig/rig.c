@@ -1,0 +1,219 @@
+/*
+ * A device on an in-memory host, with the miniature driver in front of it
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "rig/rig.h"
+
+/* A device that still wants to run after this many turns has hung. */
+#define MAX_RUNS 100000
+
+static bool host_dma_read(void *rig, uint64_t address, void *data, size_t size)
+{
+    return memory_copy(&((Rig *)rig)->memory, address, data, size, false);
+}
+
+static bool host_dma_write(void *rig, uint64_t address, const void *data,
+                           size_t size)
+{
+    return memory_copy(&((Rig *)rig)->memory, address, (void *)data, size,
+                       true);
+}
+
+static void host_interrupt(void *rig, unsigned vector)
+{
+    g_assert_cmpuint(vector, <, MLX5SIM_VECTORS);
+    ((Rig *)rig)->interrupts[vector]++;
+}
+
+static int64_t host_now(void *rig)
+{
+    return ((Rig *)rig)->now;
+}
+
+static void host_wake_at(void *rig, int64_t deadline)
+{
+    ((Rig *)rig)->wake_at = deadline;
+}
+
+static void host_log(void *opaque, Mlx5simLog kind, const char *text)
+{
+    Rig *rig = opaque;
+
+    if (!rig->ignore_log) {
+        g_test_message("device: %s", text);
+        g_queue_push_tail(&rig->log, g_strdup(text));
+    }
+}
+
+static bool host_tracing(void *rig, Mlx5simTrace kind)
+{
+    return ((Rig *)rig)->trace != NULL;
+}
+
+static void host_trace(void *rig, Mlx5simTrace kind, const char *text)
+{
+    g_string_append_printf(((Rig *)rig)->trace, "%s\n", text);
+}
+
+static void host_injected(void *rig, const char *rule)
+{
+    g_string_append_printf(((Rig *)rig)->journal, "%s\n", rule);
+}
+
+static const Mlx5simHost host = {
+    .dma_read = host_dma_read,
+    .dma_write = host_dma_write,
+    .interrupt = host_interrupt,
+    .now = host_now,
+    .wake_at = host_wake_at,
+    .log = host_log,
+    .tracing = host_tracing,
+    .trace = host_trace,
+    .injected = host_injected,
+};
+
+static uint64_t bus_bar_read(void *rig, uint64_t offset, unsigned size)
+{
+    return mlx5sim_read(((Rig *)rig)->dev, offset, size);
+}
+
+static void bus_bar_write(void *rig, uint64_t offset, uint64_t value,
+                          unsigned size)
+{
+    mlx5sim_write(((Rig *)rig)->dev, offset, value, size);
+}
+
+static void bus_memory_read(void *rig, uint64_t address, void *data,
+                            size_t size)
+{
+    g_assert_true(host_dma_read(rig, address, data, size));
+}
+
+static void bus_memory_write(void *rig, uint64_t address, const void *data,
+                             size_t size)
+{
+    g_assert_true(host_dma_write(rig, address, data, size));
+}
+
+static uint64_t bus_allocate(void *rig, size_t size)
+{
+    return memory_grow(&((Rig *)rig)->memory, size);
+}
+
+static void bus_advance(void *opaque, int64_t ns)
+{
+    Rig *rig = opaque;
+    int64_t end = rig->now + ns;
+    unsigned runs = 0;
+
+    while (rig->wake_at <= end) {
+        runs = rig->wake_at > rig->now ? 0 : runs + 1;
+        g_assert_cmpuint(runs, <, MAX_RUNS);
+        rig->now = MAX(rig->now, rig->wake_at);
+        rig->wake_at = MLX5SIM_NEVER;
+        mlx5sim_run(rig->dev);
+    }
+    rig->now = end;
+}
+
+static bool bus_take_interrupt(void *opaque, unsigned vector)
+{
+    Rig *rig = opaque;
+    bool raised = rig->interrupts[vector];
+
+    rig->interrupts[vector] = 0;
+    return raised;
+}
+
+static const Bus bus = {
+    .bar_read = bus_bar_read,
+    .bar_write = bus_bar_write,
+    .memory_read = bus_memory_read,
+    .memory_write = bus_memory_write,
+    .allocate = bus_allocate,
+    .advance = bus_advance,
+    .take_interrupt = bus_take_interrupt,
+};
+
+Rig *rig_new(const Mlx5simConfig *config)
+{
+    Rig *rig = g_new0(Rig, 1);
+
+    rig->config = config ? *config
+                         : (Mlx5simConfig) { .mac = { 2, 0, 0, 0, 0, 1 } };
+    memory_init(&rig->memory);
+    rig->now = SECOND;
+    rig->wake_at = MLX5SIM_NEVER;
+    rig->journal = g_string_new(NULL);
+    rig->dev = mlx5sim_new(&rig->config, &host, rig);
+    rig->driver = driver_new(&bus, rig);
+    return rig;
+}
+
+Rig *rig_open(const Mlx5simConfig *config)
+{
+    Rig *rig = rig_new(config);
+
+    driver_open(rig->driver);
+    return rig;
+}
+
+void rig_free(Rig *rig)
+{
+    if (rig->log.head) {
+        g_error("the device logged: %s", (char *)rig->log.head->data);
+    }
+    mlx5sim_free(rig->dev);
+    driver_free(rig->driver);
+    memory_clear(&rig->memory);
+    g_string_free(rig->journal, true);
+    if (rig->trace) {
+        g_string_free(rig->trace, true);
+    }
+    g_free(rig);
+}
+
+void rig_expect_log(Rig *rig, const char *words)
+{
+    g_autofree char *line = g_queue_pop_head(&rig->log);
+
+    if (!line || !strstr(line, words)) {
+        g_error("expected '%s' in the log, which has: %s", words,
+                line ? line : "nothing");
+    }
+}
+
+void rig_expect_refusal(Rig *rig, Command *cmd, const char *status,
+                        const char *words)
+{
+    command_try(cmd);
+    wire_expect("mbox_out", cmd->out, "status=%s", status);
+    rig_expect_log(rig, words);
+    command_free(cmd);
+}
+
+void rig_add_rules(Rig *rig, const char *format, ...)
+{
+    g_autofree char *text = FORMAT_ARGUMENTS(format);
+    GError *error = NULL;
+
+    mlx5sim_add_rules(rig->dev, "test", text, strlen(text), &error);
+    g_assert_no_error(error);
+}
+
+void rig_migrate(Rig *rig)
+{
+    g_autoptr(GBytes) state = mlx5sim_save(rig->dev);
+    g_autoptr(GBytes) again = NULL;
+    GError *error = NULL;
+
+    mlx5sim_free(rig->dev);
+    rig->wake_at = MLX5SIM_NEVER;
+    rig->dev = mlx5sim_new(&rig->config, &host, rig);
+    mlx5sim_load(rig->dev, state, &error);
+    g_assert_no_error(error);
+    again = mlx5sim_save(rig->dev);
+    g_assert_true(g_bytes_equal(state, again));
+}

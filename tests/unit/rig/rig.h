@@ -1,0 +1,74 @@
+/*
+ * A device on an in-memory host, with the miniature driver in front of it
+ *
+ * Time passes only in driver_wait().  A line that the device logs fails the
+ * test unless the test expects it.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_TESTS_UNIT_RIG_RIG_H
+#define MLX5SIM_TESTS_UNIT_RIG_RIG_H
+
+#include "driver/command.h"
+#include "driver/eq.h"
+#include "driver/mkey.h"
+#include "driver/umr.h"
+#include "mlx5sim/fault.h"
+#include "rig/memory.h"
+
+typedef struct Rig {
+    Mlx5simConfig config;
+    Mlx5sim *dev;
+    Driver *driver;
+    Memory memory;
+    int64_t now;
+    int64_t wake_at;
+    unsigned interrupts[MLX5SIM_VECTORS];
+
+    GQueue log;
+    bool ignore_log;
+    GString *journal;
+    GString *trace; /* NULL until a test wants it */
+} Rig;
+
+/* With no @config, the MAC address is 02:00:00:00:00:01 and the seed is 0. */
+Rig *rig_new(const Mlx5simConfig *config);
+Rig *rig_open(const Mlx5simConfig *config); /* ... and driver_open() */
+void rig_free(Rig *rig);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)
+
+/* The oldest line not yet expected must contain @words. */
+void rig_expect_log(Rig *rig, const char *words);
+
+/* Run @cmd, which must fail with @status and log @words; then free it. */
+void rig_expect_refusal(Rig *rig, Command *cmd, const char *status,
+                        const char *words);
+
+void rig_add_rules(Rig *rig, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Move all state to a new device, as a migration does. */
+void rig_migrate(Rig *rig);
+
+/* Define a test.  Its rig has had driver_open(), or nothing at all. */
+#define TEST(name) DEFINE_TEST(name, rig_open)
+#define COLD_TEST(name) DEFINE_TEST(name, rig_new)
+
+typedef struct UnitTest {
+    const char *name;
+    Rig *(*make_rig)(const Mlx5simConfig *config);
+    void (*run)(Rig *rig, Driver *driver);
+} UnitTest;
+
+void rig_register(const UnitTest *test);
+
+#define DEFINE_TEST(name, make_rig)                                   \
+    static void test_##name(Rig *rig, Driver *driver);                \
+    static void __attribute__((constructor)) register_##name(void)    \
+    {                                                                 \
+        static const UnitTest test = { #name, make_rig, test_##name }; \
+        rig_register(&test);                                          \
+    }                                                                 \
+    static void test_##name(Rig *rig, Driver *driver)
+
+#endif
