@@ -31,7 +31,7 @@ ACTS = (
         "on wqe queue=umr nth=1 do fail syndrome=0x06 vendor_syndrome=0x78",
         "mlx5sim-umr >/dev/null 2>&1", "handled", "umr failed"),
     Act("A forged completion", "on cqe queue=umr nth=1 do edit qpn=0xdead",
-        "mlx5sim-umr", "crashed", "^BUG|^RIP|^Kernel panic"),
+        "mlx5sim-umr", "crashed", "^BUG|^RIP.*mlx5|^Kernel panic"),
 )
 
 

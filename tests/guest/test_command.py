@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The command's promises: streams, statuses, the share, refusals, and leaving nothing behind."""
+
+import os
+import pty
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from guest_support import COMMAND, GuestTest
+
+SCENARIO = '''\
+format = 1
+title = "A failed UMR"
+cause = "hardware"
+rules = """
+on wqe queue=umr nth=1 do fail syndrome=6
+"""
+workload = "mlx5sim-umr"
+[expect.stock]
+outcome = "handled"
+'''
+
+
+def status_of(pid):
+    try:
+        return Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return ""
+
+
+def children_of(parent):
+    return [pid for pid in filter(str.isdigit, os.listdir("/proc"))
+            if f"\nPPid:\t{parent}\n" in status_of(pid)]
+
+
+def is_alive(pid):
+    return "\nVmSize:" in status_of(pid)
+
+
+class Running(GuestTest):
+    def test_streams_status_share_and_modules(self):
+        (self.scratch / "given").write_text("from the host\n")
+        run = self.boot("cat given -; seq 50000; echo oh >/dev/stderr; pwd >left; "
+                        "modprobe dummy; setsid sleep 1000 & exit 3", stdin="piped\n")
+        self.assert_ends(run, "clean", 3)
+        numbers = "".join(f"{number}\n" for number in range(1, 50001))
+        self.assertTrue(run.stdout == "from the host\npiped\n" + numbers, run.stdout[-200:])
+        self.assertIn("oh", run.stderr.splitlines())
+        self.assertEqual((self.scratch / "left").read_text(), f"{self.scratch}\n")
+
+    def test_more_packages(self):
+        run = self.boot("hello", "--with", "hello")
+        self.assertEqual((run.status, run.stdout), (0, "Hello, world!\n"))
+
+    def test_time_limit(self):
+        run = self.boot("while :; do :; done", "--timeout", "1")
+        self.assert_ends(run, "hung", 1)
+        self.assertIn("time limit of 1 s", run.json["summary"])
+
+    def test_interactive_shell(self):
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        with subprocess.Popen(["timeout", "--foreground", "600", *COMMAND, "run"], stdin=theirs,
+                              stdout=theirs, stderr=theirs, cwd=self.scratch) as child:
+            os.close(theirs)
+            screen = b""
+            while b"# " not in screen:
+                screen += os.read(ours, 4096)
+            os.write(ours, b"test -t 0 && exit 5\r")
+            self.assertEqual(child.wait(), 5)
+
+    def test_no_signal_leaves_qemu_behind(self):
+        for number, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+            with subprocess.Popen(["env", "--default-signal=INT", *COMMAND, "run", "--", "sh", "-c",
+                                   "echo up; sleep 1000"], cwd=self.scratch, stdout=subprocess.PIPE,
+                                  stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+                self.assertEqual(child.stdout.readline(), b"up\n")
+                [qemu] = children_of(child.pid)
+                child.send_signal(number)
+                self.assertEqual(child.wait(), status)
+            deadline = time.monotonic() + 30
+            while is_alive(qemu) and time.monotonic() < deadline:
+                time.sleep(0.05)
+            self.assertFalse(is_alive(qemu))
+
+    def test_demo(self):
+        run = self.mlx5sim("demo")
+        self.assertEqual(run.status, 0, run.stdout + run.stderr)
+        self.assertRegex(run.stdout, "(?s)PORT_ACTIVE.*=> clean.*=> handled.*=> crashed")
+
+    def test_check_fails_on_an_unmet_expectation(self):
+        (self.scratch / "mine.toml").write_text(SCENARIO.replace("handled", "accepted"))
+        run = self.mlx5sim("check", "mine.toml")
+        self.assertEqual(run.status, 1, run.stdout + run.stderr)
+        self.assertRegex(run.stdout, "(?s)mine +FAIL: handled.*expected accepted, got handled")
+
+
+class Refusals(GuestTest):
+    """These need the built QEMU, but boot nothing."""
+
+    def assert_refused(self, pattern, *words):
+        run = self.mlx5sim(*words)
+        self.assertEqual((run.status, run.stdout), (2, ""), run.stderr)
+        self.assertRegex(run.stderr, pattern)
+
+    def test_misspelt_rule(self):
+        self.assert_refused(r"--fault:1:16: unknown field 'qpm'; did you mean 'qpn'\?",
+                            "run", "--fault", "on cqe do edit qpm=1", "--", "true")
+
+    def test_misspelt_rule_in_a_scenario(self):
+        (self.scratch / "good.toml").write_text(SCENARIO)
+        (self.scratch / "bad.toml").write_text(SCENARIO.replace("syndrome", "sindrome"))
+        self.assert_refused(r"bad.toml:5:32: .*did you mean 'syndrome'\?",
+                            "check", "good.toml", "bad.toml")
+
+    def test_misspelt_property(self):
+        self.assert_refused(r"column 16: unknown property 'hostle'; did you mean 'hostile'\?",
+                            "qemu", "-device", "mlx5sim,seed=1,hostle=on")
+
+    def test_misspelt_property_in_a_scenario(self):
+        (self.scratch / "bad.toml").write_text(SCENARIO + "[device]\nsead = 1\n")
+        self.assert_refused(r"bad.toml:11:1: unknown property 'sead'; did you mean 'seed'\?",
+                            "check", "bad.toml")
+
+    def test_bad_property_value(self):
+        self.assert_refused("the device refuses its properties: .*seed",
+                            "run", "--property", "seed=many", "--", "true")
+
+    def test_misspelt_package(self):
+        self.assert_refused(r"no package 'iperf33'; did you mean 'iperf3'\?",
+                            "run", "--with", "iperf33", "--", "true")
