@@ -16,6 +16,8 @@
 #define MLX5SIM_VECTORS 64
 #define MLX5SIM_GATEWAY_SIZE 0x18
 #define MLX5SIM_MAX_TIMEOUT_MS 0xfffff
+#define MLX5SIM_MAX_TRACE_TEXT 2048
+#define MLX5SIM_MAX_TRACE_PARAMETERS 32
 
 #define MLX5SIM_ERROR mlx5sim_error_quark()
 GQuark mlx5sim_error_quark(void);
@@ -26,6 +28,7 @@ typedef struct Mlx5simConfig {
     uint8_t mac[6];
     uint64_t seed;       /* of everything random in rules and hostile mode */
     uint32_t timeout_ms; /* told to the driver; 0 keeps its defaults */
+    bool fw_trace;       /* the firmware traces its own work */
 } Mlx5simConfig;
 
 /* Counters since mlx5sim_new(); a reset leaves them alone. */
@@ -38,6 +41,7 @@ typedef struct Mlx5simStats {
     uint64_t forced_teardowns;
     uint64_t leaked_objects;
     uint64_t guest_errors;
+    uint64_t traces;
     /* These two tell the present. */
     uint64_t held;
     uint64_t objects;
@@ -48,6 +52,12 @@ typedef struct Mlx5simObjectInfo {
     uint32_t number;
     const char *role; /* NULL unless it is a work queue */
 } Mlx5simObjectInfo;
+
+typedef struct Mlx5simCommandInfo {
+    const char *name;
+    uint64_t count;
+    unsigned peak; /* the most that were in flight at once */
+} Mlx5simCommandInfo;
 
 Mlx5sim *mlx5sim_new(const Mlx5simConfig *config, const Mlx5simHost *host,
                      void *opaque);
@@ -82,7 +92,17 @@ void mlx5sim_receive(Mlx5sim *dev, const void *bytes, size_t size);
 /* The frames that Mlx5simHost.send had to queue have all left. */
 void mlx5sim_send_ready(Mlx5sim *dev);
 
+/*
+ * Have the firmware trace @text, @repeats times.  Each conversion takes one of
+ * the @count @parameters; only %llx takes all 64 bits of it.
+ */
+bool mlx5sim_trace(Mlx5sim *dev, const char *text, const uint64_t *parameters,
+                   size_t count, uint32_t repeats, GError **error);
+
 Mlx5simStats mlx5sim_stats(Mlx5sim *dev);
+
+/* An array of Mlx5simCommandInfo, for the commands that have come. */
+GArray *mlx5sim_commands(Mlx5sim *dev);
 
 /* An array of Mlx5simObjectInfo, oldest first. */
 GArray *mlx5sim_objects(Mlx5sim *dev);

@@ -9,6 +9,7 @@ from .machine import FIRST_NIC
 
 # None of these reaches a file or a program of the host's, as much of QMP does.
 DEVICE_COMMANDS = ("mlx5sim-add-rules", "mlx5sim-clear-rules", "mlx5sim-release", "mlx5sim-signal",
+                   "mlx5sim-trace", "query-mlx5sim-commands",
                    "query-mlx5sim", "query-mlx5sim-objects", "query-mlx5sim-rules")
 COMMANDS = (*DEVICE_COMMANDS, "device_del", "set_link")
 

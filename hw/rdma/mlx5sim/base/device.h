@@ -24,6 +24,17 @@ typedef struct Wire Wire;
 typedef struct Port Port;
 typedef struct Roce Roce;
 
+/* What the layers can have the firmware trace, with three numbers each. */
+typedef enum Note {
+    NOTE_UMR_FAILED,
+    NOTE_QP_STATE,
+    NOTE_INJECTION,
+    NOTE_DUMP,
+} Note;
+
+typedef void NoteTaker(Mlx5sim *dev, Note note, uint32_t a, uint32_t b,
+                       uint32_t c);
+
 /* Each layer owns one part, and only that layer knows its inside. */
 struct Mlx5sim {
     const Mlx5simHost *host;
@@ -35,6 +46,8 @@ struct Mlx5sim {
     int budget;
     /* A bit for each kind of event that some rule is about. */
     unsigned watched_events;
+    /* NULL unless the firmware traces its own work. */
+    NoteTaker *note;
 
     ObjectStore *objects;
     Faults *faults;
@@ -53,6 +66,14 @@ static inline int64_t device_now(Mlx5sim *dev)
 static inline void device_kick(Mlx5sim *dev)
 {
     dev->host->wake_at(dev->opaque, 0);
+}
+
+static inline void device_note(Mlx5sim *dev, Note note, uint32_t a, uint32_t b,
+                               uint32_t c)
+{
+    if (dev->note) {
+        dev->note(dev, note, a, b, c);
+    }
 }
 
 static inline bool device_tracing(Mlx5sim *dev, Mlx5simTrace kind)

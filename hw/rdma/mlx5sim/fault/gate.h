@@ -95,6 +95,11 @@ static inline bool verdict_passes(Verdict verdict)
 /* Forget the WQEs and CQEs held for a queue that is being reset. */
 void mlx5_fault_discard(Mlx5sim *dev, Object *queue);
 
+/* Call @visit with each string that a loaded rule may trace. */
+void mlx5_fault_each_trace_text(Mlx5sim *dev,
+                                void (*visit)(const char *text, void *opaque),
+                                void *opaque);
+
 void mlx5_faults_init(Mlx5sim *dev, const FaultOps *ops);
 void mlx5_faults_free(Mlx5sim *dev);
 void mlx5_faults_reset(Mlx5sim *dev);

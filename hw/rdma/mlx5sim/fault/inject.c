@@ -299,6 +299,11 @@ bool mlx5_fault_inject(Mlx5sim *dev, Rule *rule, const Action *action,
         dev->stats.injections++;
         report(dev, rule, &job.action);
     }
+    /* A trace of a trace would never end. */
+    if (done && event->kind != EVENT_TRACE) {
+        device_note(dev, NOTE_INJECTION, dev->stats.injections, rule->matched,
+                    event->subject.number);
+    }
     g_array_unref(job.action.assignments);
     g_array_unref(job.action.parameters);
     return done;

@@ -8,8 +8,6 @@
 
 #include "fault/parser.h"
 
-#define MAX_TRACE_PARAMETERS 32
-#define MAX_TRACE_TEXT 2048
 #define MIN_PERIOD (10 * NS_PER_US)
 
 #define CAN(action) (1u << ACTION_##action)
@@ -237,18 +235,18 @@ static bool parse_conditions(Parser *parser, Rule *rule, Scope scope)
 
 static bool parse_trace_message(Parser *parser, Action *action)
 {
-    if (strlen(parser->token->text) > MAX_TRACE_TEXT) {
+    if (strlen(parser->token->text) > MLX5SIM_MAX_TRACE_TEXT) {
         return parser_error(parser, "a trace string may have %d bytes at most",
-                            MAX_TRACE_TEXT);
+                            MLX5SIM_MAX_TRACE_TEXT);
     }
     action->text = g_strdup(parser->token++->text);
     while (parser->token->kind == TOKEN_WORD &&
            parser->token[1].kind != TOKEN_OPERATOR) {
         Operand operand;
 
-        if (action->parameters->len == MAX_TRACE_PARAMETERS) {
+        if (action->parameters->len == MLX5SIM_MAX_TRACE_PARAMETERS) {
             return parser_error(parser, "a trace may have %d parameters at "
-                                "most", MAX_TRACE_PARAMETERS);
+                                "most", MLX5SIM_MAX_TRACE_PARAMETERS);
         }
         if (!mlx5_parse_operand(parser, "a parameter",
                                 (FieldRef) { .width = 64 }, &operand)) {

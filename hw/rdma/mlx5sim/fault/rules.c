@@ -205,6 +205,22 @@ GArray *mlx5sim_rules(Mlx5sim *dev)
     return list;
 }
 
+void mlx5_fault_each_trace_text(Mlx5sim *dev,
+                                void (*visit)(const char *text, void *opaque),
+                                void *opaque)
+{
+    GPtrArray *rules = dev->faults->rules;
+
+    dev->budget -= (int)rules->len / 8;
+    for (unsigned i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+
+        if (rule->action.text) {
+            visit(rule->action.text, opaque);
+        }
+    }
+}
+
 void mlx5_fault_signal(Mlx5sim *dev, const char *name)
 {
     Faults *faults = dev->faults;

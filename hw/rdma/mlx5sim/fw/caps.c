@@ -35,6 +35,8 @@ static const Capability general[] = {
     { GENERAL(ud), 1 },
     { GENERAL(xrc), 1 },
     { GENERAL(vport_counters), 1 }, /* else the driver asks by MAD */
+    { GENERAL(mcam_reg), 1 },
+    { GENERAL(debug), 1 },
     { GENERAL(cq_moderation), 1 },
     { GENERAL(cqe_version), 1 },
     { GENERAL(fast_teardown), 1 },
@@ -116,12 +118,18 @@ static const Capability flow_table[] = {
     { }
 };
 
+static const Capability debug[] = {
+    { PLACE(debug_cap, core_dump_general), 1 },
+    { }
+};
+
 /* Every other page is all zeros: the feature is absent. */
 static const Capability *const pages[] = {
     [CAP_GENERAL] = general,
     [CAP_ETHERNET_OFFLOADS] = ethernet,
     [CAP_ROCE] = roce,
     [CAP_FLOW_TABLE] = flow_table,
+    [CAP_DEBUG] = debug,
 };
 
 bool mlx5_query_hca_cap(Mlx5sim *dev, Command *cmd)

@@ -7,7 +7,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "fw/firmware.h"
+#include "fw/tracer.h"
 #include "queue/eq.h"
 
 static void free_slot(Slot *slot)
@@ -140,6 +140,7 @@ static void execute(Mlx5sim *dev, unsigned index, Verdict verdict)
             GET(cmd_failure, syndrome, verdict.failure));
     }
     trace(dev, slot);
+    mlx5_tracer_note_command(dev, slot);
 
     reply = event_of(dev, index, EVENT_REPLY);
     verdict = fault_gate(dev, &reply);
@@ -208,7 +209,7 @@ void mlx5_commands_start_next(Mlx5sim *dev)
     if (!fetch(dev, index)) {
         return;
     }
-    dev->stats.commands++;
+    mlx5_commands_count(dev, GET(mbox_in, opcode, slot_at(dev, index)->in));
     event = event_of(dev, index, EVENT_CMD);
     verdict = fault_gate(dev, &event);
     fault_gate_end(dev, &event);
@@ -256,4 +257,5 @@ void mlx5_commands_state(StateIo *io, CommandQueue *queue)
     for (unsigned index = 0; index < COMMAND_SLOTS; index++) {
         slot_state(io, &queue->slots[index]);
     }
+    mlx5_command_tallies_state(io, queue);
 }

@@ -8,7 +8,7 @@
 #include "eth/port.h"
 #include "eth/queues.h"
 #include "eth/transport.h"
-#include "fw/firmware.h"
+#include "fw/tracer.h"
 #include "mem/mkey.h"
 #include "queue/uar.h"
 #include "rdma/qp.h"
@@ -56,6 +56,7 @@ static const struct {
     { mlx5_objects_deadline, mlx5_objects_wake_next },
     { mlx5_port_deadline, mlx5_port_report },
     { mlx5_wire_deadline, mlx5_receive_next },
+    { mlx5_tracer_deadline, mlx5_tracer_step },
 };
 
 static int64_t next_deadline(Mlx5sim *dev)
@@ -101,6 +102,7 @@ void mlx5_firmware_restart(Mlx5sim *dev)
     mlx5_wire_reset(dev);
     mlx5_port_reset(dev);
     mlx5_roce_reset(dev);
+    fw->tracer->ring = (TraceRing) { };
     fw->phase = PHASE_OFF;
     fw->issi = 0;
     fw->log_max_qp = LOG_MAX_QP;
@@ -130,6 +132,7 @@ Mlx5sim *mlx5sim_new(const Mlx5simConfig *config, const Mlx5simHost *host,
     mlx5_wire_init(dev);
     mlx5_objects_init(dev, mlx5_object_classes);
     mlx5_faults_init(dev, &mlx5_fault_ops);
+    mlx5_tracer_init(dev);
     mlx5_firmware_restart(dev);
     return dev;
 }
@@ -140,6 +143,7 @@ void mlx5sim_free(Mlx5sim *dev)
     mlx5_objects_free(dev);
     mlx5_faults_free(dev);
     mlx5_wire_free(dev);
+    mlx5_tracer_free(dev);
     g_free(dev->port);
     g_free(dev->roce);
     g_free(dev->fw);

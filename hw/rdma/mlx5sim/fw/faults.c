@@ -5,7 +5,7 @@
  */
 
 #include "eth/queues.h"
-#include "fw/firmware.h"
+#include "fw/tracer.h"
 #include "rdma/qp.h"
 #include "wire/wire.h"
 
@@ -90,6 +90,7 @@ static const Courier couriers[EVENT_COUNT] = {
     [EVENT_EQE] = { deliver_eqe, SIZE(routed_eqe) },
     [EVENT_IRQ] = { mlx5_irq_deliver, SIZE(irq) },
     [EVENT_PACKET] = { mlx5_wire_deliver, SIZE(packet) },
+    [EVENT_TRACE] = { mlx5_tracer_deliver, SIZE(trace_message) },
 };
 
 static void deliver(Mlx5sim *dev, const Held *held)

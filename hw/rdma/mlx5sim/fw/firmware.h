@@ -42,10 +42,17 @@ typedef struct Slot {
     uint32_t out_size;
 } Slot;
 
+typedef struct CommandTally {
+    uint16_t opcode;
+    uint8_t peak;
+    uint64_t count;
+} CommandTally;
+
 typedef struct CommandQueue {
     uint64_t address;
     uint32_t rung; /* slots that have not been fetched yet */
     Slot slots[COMMAND_SLOTS];
+    CommandTally tallies[256]; /* more than there are commands */
 } CommandQueue;
 
 typedef struct Health {
@@ -67,6 +74,8 @@ typedef struct Gateway {
     uint32_t reset_owner;
 } Gateway;
 
+typedef struct Tracer Tracer;
+
 struct Firmware {
     uint8_t phase;
     uint16_t issi;
@@ -74,6 +83,7 @@ struct Firmware {
     CommandQueue commands;
     Health health;
     Gateway gateway;
+    Tracer *tracer;
 
     /* The big-endian addresses of the pages that the driver has given. */
     uint8_t *pages;
@@ -97,6 +107,10 @@ int64_t mlx5_commands_deadline(Mlx5sim *dev);
 void mlx5_commands_start_next(Mlx5sim *dev);
 void mlx5_commands_deliver(Mlx5sim *dev, const Held *held);
 void mlx5_commands_state(StateIo *io, CommandQueue *queue);
+
+/* command-stats.c */
+void mlx5_commands_count(Mlx5sim *dev, uint16_t opcode);
+void mlx5_command_tallies_state(StateIo *io, CommandQueue *queue);
 
 /* mailbox.c: these return a DELIVERY_* status. */
 unsigned mlx5_mailbox_read(Mlx5sim *dev, Slot *slot);

@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "fw/firmware.h"
+#include "fw/tracer.h"
 #include "wire/wire.h"
 
 #define HARDWARE_ID 0x20d
@@ -121,6 +121,9 @@ void mlx5_health_enter(Mlx5sim *dev, const uint8_t *state)
     }
     if (GET(device_state, link, state)) {
         dev->wire->cable = GET(device_state, link, state) == LINK_UP;
+    }
+    if (GET(device_state, tracer, state) == TRACER_OVERRUN) {
+        dev->fw->tracer->ring.overrun = OVERRUN_ASKED;
     }
     if (GET(device_state, reads, state) == READS_ONES) {
         /* A device that has left the bus comes back with nothing in it. */

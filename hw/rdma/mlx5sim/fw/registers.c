@@ -5,7 +5,7 @@
  */
 
 #include "eth/port.h"
-#include "fw/firmware.h"
+#include "fw/tracer.h"
 #include "rdma/roce.h"
 
 #define OP_MOD_WRITE 0
@@ -43,7 +43,23 @@ static bool access_dtor(Mlx5sim *dev, const RegisterAccess *access)
     return true;
 }
 
+/* Which of the management registers exist; the first group has them all. */
+static bool access_mcam(Mlx5sim *dev, const RegisterAccess *access)
+{
+    if (!GET(mcam_reg, access_reg_group, access->in)) {
+        SET(mcam_access_reg, tracer_registers,
+            AT(mcam_reg, mng_access_reg_cap_mask, access->out), 0xf);
+    }
+    return true;
+}
+
 static const RegisterRow registers[] = {
+    { REG_MCAM, SIZE(mcam_reg), access_mcam, .read_only = true },
+    { REG_MTRC_CAP, SIZE(mtrc_cap), mlx5_access_mtrc_cap },
+    { REG_MTRC_CONF, SIZE(mtrc_conf), mlx5_access_mtrc_conf },
+    { REG_MTRC_STDB, SIZE(mtrc_stdb), mlx5_access_mtrc_stdb },
+    { REG_MTRC_CTRL, SIZE(mtrc_ctrl), mlx5_access_mtrc_ctrl },
+    { REG_CORE_DUMP, SIZE(core_dump_reg), mlx5_access_core_dump },
     { REG_HOST_ENDIANNESS, 16, access_host_endianness },
     { REG_DTOR, SIZE(dtor_reg), access_dtor, .read_only = true },
     { REG_NODE_DESC, 64, mlx5_access_node_desc },

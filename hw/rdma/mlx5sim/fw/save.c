@@ -5,7 +5,7 @@
  */
 
 #include "eth/port.h"
-#include "fw/firmware.h"
+#include "fw/tracer.h"
 #include "rdma/roce.h"
 
 #define STATE_MAGIC 0x35786c6d /* "mlx5" */
@@ -21,6 +21,7 @@ static void stats_state(StateIo *io, Mlx5simStats *stats)
     STATE(io, stats->forced_teardowns);
     STATE(io, stats->leaked_objects);
     STATE(io, stats->guest_errors);
+    STATE(io, stats->traces);
 }
 
 static void firmware_state(StateIo *io, Firmware *fw)
@@ -31,6 +32,7 @@ static void firmware_state(StateIo *io, Firmware *fw)
     mlx5_commands_state(io, &fw->commands);
     mlx5_health_state(io, &fw->health);
     mlx5_gateway_state(io, &fw->gateway);
+    mlx5_tracer_state(io, fw->tracer);
     mlx5_state_blob(io, &fw->pages, &fw->pages_size);
     mlx5_state_check(io, fw->phase <= PHASE_INITIALIZED &&
                          fw->pages_size % 8 == 0,

@@ -171,7 +171,11 @@ static void vm_state_changed(void *opaque, bool running, RunState state)
 
 void mlx5sim_host_init(Mlx5simState *s)
 {
-    Mlx5simConfig config = { .seed = s->seed, .timeout_ms = s->timeout_ms };
+    Mlx5simConfig config = {
+        .seed = s->seed,
+        .timeout_ms = s->timeout_ms,
+        .fw_trace = s->fw_trace,
+    };
 
     memcpy(config.mac, s->conf.macaddr.a, sizeof(config.mac));
     s->deadline = MLX5SIM_NEVER;

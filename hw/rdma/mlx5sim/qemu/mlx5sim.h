@@ -44,6 +44,7 @@ struct Mlx5simState {
     char *rules_path;
     char *journal_path;
     uint32_t timeout_ms;
+    bool fw_trace;
 };
 
 /* host.c */

@@ -195,6 +195,7 @@ static const Property mlx5sim_properties[] = {
     DEFINE_PROP_STRING("rules", Mlx5simState, rules_path),
     DEFINE_PROP_STRING("journal", Mlx5simState, journal_path),
     DEFINE_PROP_UINT32("timeout-ms", Mlx5simState, timeout_ms, 0),
+    DEFINE_PROP_BOOL("fw-trace", Mlx5simState, fw_trace, false),
 };
 
 static void describe_properties(ObjectClass *oc)
@@ -207,6 +208,7 @@ static void describe_properties(ObjectClass *oc)
         { "rules", "a file of rules" },
         { "journal", "a file to write each injection to, as a rule" },
         { "timeout-ms", "shorten the driver's timeouts to this" },
+        { "fw-trace", "have the firmware trace its own work" },
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(descriptions); i++) {

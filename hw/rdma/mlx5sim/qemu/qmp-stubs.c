@@ -49,3 +49,15 @@ Mlx5simInfo *qmp_query_mlx5sim(const char *id, Error **errp)
 {
     return not_built(errp);
 }
+
+void qmp_mlx5sim_trace(const char *id, const char *format, bool has_parameters,
+                       uint64List *parameters, bool has_count, uint32_t count,
+                       Error **errp)
+{
+    not_built(errp);
+}
+
+Mlx5simTallyList *qmp_query_mlx5sim_commands(const char *id, Error **errp)
+{
+    return not_built(errp);
+}

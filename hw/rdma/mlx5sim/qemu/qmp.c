@@ -111,6 +111,43 @@ Mlx5simObjectList *qmp_query_mlx5sim_objects(const char *id, Error **errp)
     return list;
 }
 
+void qmp_mlx5sim_trace(const char *id, const char *format, bool has_parameters,
+                       uint64List *parameters, bool has_count, uint32_t count,
+                       Error **errp)
+{
+    g_autoptr(GArray) values = g_array_new(false, false, sizeof(uint64_t));
+    Mlx5sim *dev = find_device(id, errp);
+    GError *error = NULL;
+
+    for (; parameters; parameters = parameters->next) {
+        g_array_append_val(values, parameters->value);
+    }
+    if (dev) {
+        mlx5sim_trace(dev, format, (void *)values->data, values->len,
+                      has_count ? count : 1, &error);
+        mlx5sim_take_error(error, errp);
+    }
+}
+
+Mlx5simTallyList *qmp_query_mlx5sim_commands(const char *id, Error **errp)
+{
+    Mlx5sim *dev = find_device(id, errp);
+    g_autoptr(GArray) commands = dev ? mlx5sim_commands(dev) : NULL;
+    Mlx5simTallyList *list = NULL, **tail = &list;
+
+    for (unsigned i = 0; commands && i < commands->len; i++) {
+        const Mlx5simCommandInfo *info =
+            &g_array_index(commands, Mlx5simCommandInfo, i);
+        Mlx5simTally *command = g_new0(Mlx5simTally, 1);
+
+        command->name = g_strdup(info->name);
+        command->count = info->count;
+        command->peak = info->peak;
+        QAPI_LIST_APPEND(tail, command);
+    }
+    return list;
+}
+
 Mlx5simInfo *qmp_query_mlx5sim(const char *id, Error **errp)
 {
     Mlx5sim *dev = find_device(id, errp);
@@ -133,6 +170,7 @@ Mlx5simInfo *qmp_query_mlx5sim(const char *id, Error **errp)
         .forced_teardowns = stats.forced_teardowns,
         .leaked_objects = stats.leaked_objects,
         .guest_errors = stats.guest_errors,
+        .traces = stats.traces,
     };
     return info;
 }

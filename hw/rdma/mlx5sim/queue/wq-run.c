@@ -86,6 +86,17 @@ static WqeError check_header(Mlx5sim *dev, const WorkQueue *wq, Wqe *wqe,
     return WQE_OK;
 }
 
+static void count_umr(Mlx5sim *dev, const Wqe *wqe, WqeError error)
+{
+    if (!error) {
+        dev->stats.umrs++;
+        return;
+    }
+    dev->stats.umr_failures++;
+    device_note(dev, NOTE_UMR_FAILED, GET(wqe, umr_mkey, wqe->bytes),
+                (uint8_t)error, (uint8_t)(error >> 8));
+}
+
 /* Execute, fail or flush the WQE at the head, and move past it. */
 static void retire(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute, Wqe *wqe,
                    uint32_t blocks, Verdict verdict)
@@ -97,8 +108,9 @@ static void retire(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute, Wqe *wqe,
         error = verdict.fail ? load_be32(verdict.failure) | WQE_FAILED
                              : check_header(dev, wq, wqe, blocks);
         error = error ? error : execute(dev, wq, wqe);
-        dev->stats.umrs += opcode == WQE_UMR && !error;
-        dev->stats.umr_failures += opcode == WQE_UMR && error;
+        if (opcode == WQE_UMR) {
+            count_umr(dev, wqe, error);
+        }
         if (error) {
             mlx5_wq_set_mode(dev, wq, WQ_FLUSHING);
         }

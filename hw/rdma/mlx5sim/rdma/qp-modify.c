@@ -114,6 +114,7 @@ bool mlx5_modify_qp(Mlx5sim *dev, Command *cmd)
                            qp->object.number,
                            mlx5_value_name(SET_QP_STATE, state) ?: "unknown");
     }
+    device_note(dev, NOTE_QP_STATE, qp->object.number, state, transition->to);
     SET(qpc, state, qp->context, transition->to);
     switch (transition->to) {
     case QP_STATE_RST:

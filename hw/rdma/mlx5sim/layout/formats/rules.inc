@@ -36,6 +36,7 @@ ENUM(device_state, heartbeat, 0x8, 8, HEARTBEAT)
 ENUM(device_state, link, 0x10, 8, LINK)
 ENUM(device_state, reads, 0x18, 8, READS)
 ENUM(device_state, synd, 0x20, 8, HEALTH_SYND)
+ENUM(device_state, tracer, 0x28, 8, TRACER)
 FIELD(device_state, ext_synd, 0x30, 16)
 
 /* The parameters are 64 bits each, and the text follows them. */
