@@ -69,9 +69,11 @@ def _product(choice: str | None, target: str, ours: Mapping[str, bytes],
 
     def fill(staging: Path) -> None:
         with cache.lock(workspace(source)):
-            build = _build(source, target, qemu_graft.qtest_files(PROJECT) | dict(ours))
+            qtests = (qemu_graft.last_qtest_files(workspace(source) / "tree")
+                      or qemu_graft.qtest_files(PROJECT))
+            build = _build(source, target, qtests | dict(ours))
             publish(build / target, staging)
-        cache.prune(products, keep=8)
+        cache.prune(products, keep=16)
 
     contents = (cache.key(name, data) for name, data in sorted(ours.items()))
     return cache.entry(products / cache.key(RECIPE, source.fingerprint, target, *contents), fill)

@@ -10,6 +10,9 @@ from .errors import SetupError
 from .kernel_mirror import update_mirror
 
 DEVICE = "hw/rdma/mlx5sim"
+QTESTS = "tests/qtest/mlx5sim"
+SOURCE_LINE = r"  '([\w/-]+\.c)',\n"
+UNITS_AT_ONCE = 128
 END = r"\Z"
 
 # File of QEMU's: (the place, what to insert after it).
@@ -37,8 +40,8 @@ def device_files(project: Path) -> dict[str, bytes]:
 
 
 def qtest_files(project: Path) -> dict[str, bytes]:
-    return (_read_folder(project / "tests/qtest", "tests/qtest/mlx5sim")
-            | _read_folder(project / "tests/driver", "tests/qtest/mlx5sim/driver"))
+    return (_read_folder(project / "tests/qtest", QTESTS)
+            | _read_folder(project / "tests/driver", f"{QTESTS}/driver"))
 
 
 def _hooked(name: str, original: Path) -> bytes:
@@ -50,10 +53,36 @@ def _hooked(name: str, original: Path) -> bytes:
     return (text[:found.end()] + addition + text[found.end():]).encode()
 
 
+def _steady_source_list(graft: Path, ours: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Compile the core through numbered units, each of which includes one file.
+
+    Any change to a meson.build has all of QEMU configured again, which takes a minute. This way
+    adding a file, or switching to a checkout that lacks it, leaves meson.build alone.
+    """
+    listing = ours.get(f"{DEVICE}/meson.build", b"").decode()
+    sources = re.findall(SOURCE_LINE, listing)
+    record = graft / "units"
+    units = record.read_text(encoding="utf-8").split() if record.exists() else []
+    units += [name for name in sources if name not in units]
+    cache.write_if_different(record, "\n".join(units).encode())
+    units += [""] * (-len(units) % UNITS_AT_ONCE)
+    files = {f"units/{number}.c": f'#include "{name}"\n' if name in sources else ""
+             for number, name in enumerate(units)}
+    files["meson.build"] = re.sub(f"(?:{SOURCE_LINE})+",
+                                  "".join(f"  '{name}',\n" for name in files), listing, count=1)
+    return {f"{DEVICE}/{name}": text.encode() for name, text in files.items()}
+
+
+def last_qtest_files(tree: Path) -> dict[str, bytes]:
+    """Read the qtests of an earlier graft, which a build of QEMU alone has no need to change."""
+    return _read_folder(tree / QTESTS, QTESTS) if (tree / QTESTS).is_dir() else {}
+
+
 def update(tree: Path, upstream: Mapping[str, Path], ours: Mapping[str, bytes]) -> None:
     """Make `tree` hold QEMU's files with our hooks, our files, and nothing else."""
     written = {name: _hooked(name, upstream[name]) for name in HOOKS} | dict(ours)
     graft = tree.with_name("graft")
+    written |= _steady_source_list(graft, ours)
     for name, data in written.items():
         cache.write_if_different(graft / name, data)
     update_mirror(tree, {**upstream, **{name: graft / name for name in written}})

@@ -43,6 +43,17 @@ class Graft(ScratchTest):
         self.assertEqual({name for name in before if after.get(name) != 0},
                          {"hw/changed.c", "hw/stale.c"})
 
+    def test_a_new_source_file_leaves_meson_build_alone(self):
+        device = self.tree / qemu_graft.DEVICE
+        listings = []
+        for sources in ("  'fw/b.c',\n", "  'fw/a.c',\n  'fw/b.c',\n", "  'fw/a.c',\n"):
+            self.graft({f"{qemu_graft.DEVICE}/meson.build": f"files(\n{sources})\n".encode()})
+            listings.append((device / "meson.build").read_text())
+        self.assertEqual(len(set(listings)), 1)
+        self.assertIn("'units/1.c'", listings[0])
+        self.assertEqual([(device / f"units/{number}.c").read_text() for number in range(3)],
+                         ["", '#include "fw/a.c"\n', ""])
+
     def test_a_change_is_seen_even_with_an_old_timestamp(self):
         self.graft({})
         os.utime(self.write("qemu/system/main.c", "newer"), (0, 0))
