@@ -11,10 +11,23 @@ handshake = files('workloads/handshake.c')
 shared_library('mlx5sim-handshake', handshake,
                install: true, install_dir: 'lib')
 
-executable('mlx5sim-umr',
-           'workloads/umr.c', 'workloads/workload.c', handshake,
-           c_args: '-D_GNU_SOURCE',
-           dependencies: [ibverbs, threads],
-           # The providers, loaded at run time, must find our ioctl() too.
-           export_dynamic: true,
-           install: true)
+common = static_library('workload', 'workloads/workload.c', handshake,
+                        c_args: '-D_GNU_SOURCE')
+
+workloads = {
+  'devx': [dependency('libmlx5')],
+  'fw-trace': [],
+  'objects': [],
+  'umr': [threads],
+}
+
+foreach name, needs : workloads
+  executable('mlx5sim-' + name, 'workloads' / name + '.c',
+             c_args: '-D_GNU_SOURCE',
+             include_directories: '../hw/rdma/mlx5sim',
+             link_whole: common,
+             dependencies: [ibverbs, needs],
+             # The providers, loaded at run time, must find our ioctl() too.
+             export_dynamic: true,
+             install: true)
+endforeach

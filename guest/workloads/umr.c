@@ -138,16 +138,6 @@ static Options parse_options(int argc, char **argv)
     return options;
 }
 
-/* For set-up, without which there is nothing to measure. */
-static void *required(void *object, const char *call)
-{
-    if (!object) {
-        workload_report(call, errno);
-        exit(EXIT_FAILURE);
-    }
-    return object;
-}
-
 static bool record(Tally *tally, const char *call, bool worked)
 {
     tally->calls++;

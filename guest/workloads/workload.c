@@ -6,10 +6,13 @@
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
+#include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -37,6 +40,49 @@ void workload_report(const char *call, int error)
     /* One call, so that lines from several threads do not mix. */
     fprintf(stderr, "%s: %s: %s (errno %d)\n", program_invocation_short_name,
             call, strerror(error), error);
+}
+
+void *required(void *object, const char *call)
+{
+    if (!object) {
+        workload_report(call, errno);
+        exit(EXIT_FAILURE);
+    }
+    return object;
+}
+
+void require_zero(int error, const char *call)
+{
+    if (error) {
+        workload_report(call, error < 0 ? errno : error);
+        exit(EXIT_FAILURE);
+    }
+}
+
+pid_t workload_start(char **argv)
+{
+    pid_t child;
+
+    fflush(stdout);
+    require_zero(posix_spawnp(&child, argv[0], NULL, NULL, argv, environ),
+                 argv[0]);
+    return child;
+}
+
+int workload_wait(pid_t child)
+{
+    int status;
+
+    require_zero(waitpid(child, &status, 0) < 0 ? errno : 0, "waitpid");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+double workload_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static bool is_wanted(struct ibv_device *device, const char *name)

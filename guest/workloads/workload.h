@@ -7,6 +7,7 @@
 #define MLX5SIM_GUEST_WORKLOAD_H
 
 #include <infiniband/verbs.h>
+#include <sys/types.h>
 
 #define EXIT_USAGE 2
 
@@ -16,6 +17,20 @@ unsigned workload_number(const char *option, const char *text,
 
 /* Print that @call failed with @error. */
 void workload_report(const char *call, int error);
+
+/* For set-up, without which there is nothing to do: exits on NULL. */
+void *required(void *object, const char *call);
+
+/* Likewise, for the calls that return an error number. */
+void require_zero(int error, const char *call);
+
+/* Start the program in @argv; exits if that cannot be done. */
+pid_t workload_start(char **argv);
+
+/* Wait for what workload_start() started, and return its status as sh would. */
+int workload_wait(pid_t child);
+
+double workload_seconds(void);
 
 /*
  * Open the device called @name, or the first mlx5 device if that is NULL.

@@ -2,6 +2,7 @@
 """QMP commands on behalf of the guest's `mlx5sim-qmp`."""
 
 import json
+import re
 
 from . import qmp
 from .errors import hint
@@ -9,9 +10,20 @@ from .machine import FIRST_NIC
 
 # None of these reaches a file or a program of the host's, as much of QMP does.
 DEVICE_COMMANDS = ("mlx5sim-add-rules", "mlx5sim-clear-rules", "mlx5sim-release", "mlx5sim-signal",
-                   "mlx5sim-trace", "query-mlx5sim-commands",
-                   "query-mlx5sim", "query-mlx5sim-objects", "query-mlx5sim-rules")
-COMMANDS = (*DEVICE_COMMANDS, "device_del", "set_link")
+                   "mlx5sim-trace", "query-mlx5sim", "query-mlx5sim-commands",
+                   "query-mlx5sim-objects", "query-mlx5sim-rules")
+AER_COMMAND = "pcie_aer_inject_error"
+COMMANDS = (*DEVICE_COMMANDS, AER_COMMAND, "device_del", "set_link")
+
+
+def _inject_aer(monitor: qmp.Qmp, arguments: dict[str, object]) -> tuple[bool, str]:
+    """QEMU has this only in its human monitor, which gets nothing from the guest but two words."""
+    words = [(FIRST_NIC | arguments).get(name) for name in ("id", "error")]
+    if not all(isinstance(word, str) and re.fullmatch(r"\w+", word, re.ASCII) for word in words):
+        return False, f'{AER_COMMAND} takes {{"error": NAME}}, such as "POISON_TLP", and "id"'
+    answer = monitor.execute("human-monitor-command",
+                             {"command-line": f"{AER_COMMAND} {words[0]} {words[1]}"})
+    return (True, "{}") if answer.startswith("OK") else (False, " ".join(answer.split()))
 
 
 def forward(monitor: qmp.Qmp, request: str) -> tuple[bool, str]:
@@ -26,6 +38,8 @@ def forward(monitor: qmp.Qmp, request: str) -> tuple[bool, str]:
     if not isinstance(arguments, dict):
         return False, "the arguments must be a JSON object"
     try:
+        if command == AER_COMMAND:
+            return _inject_aer(monitor, arguments)
         defaults = FIRST_NIC if command in DEVICE_COMMANDS else {}
         return True, json.dumps(monitor.execute(command, defaults | arguments))
     except qmp.Refused as error:

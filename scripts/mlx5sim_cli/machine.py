@@ -101,6 +101,7 @@ def _guest_settings(plan: Plan) -> dict[str, str]:
     settings = {"nics": " ".join(qemu_arguments.nic_addresses(plan)),
                 "adversarial": "yes" * plan.adversarial,
                 "keep_grace_period": "yes" * plan.keep_grace_period,
+                "show_traces": "yes" * plan.show_traces,
                 "share": str(plan.share or ""),
                 "command": shlex.join(plan.command),
                 "pause": "yes" * plan.pause,

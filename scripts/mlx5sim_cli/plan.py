@@ -32,6 +32,7 @@ class Plan:
     timeout: float | None = None
     share: Path | None = None
     keep_grace_period: bool = False
+    show_traces: bool = False
     # Whether to start from a saved guest; and whether this is the guest to be saved.
     warm: bool = False
     pause: bool = False

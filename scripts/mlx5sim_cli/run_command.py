@@ -30,6 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="add the rules in a file")
     add("--hostile", action="store_true", help="forge completions at random")
     add("--seed", metavar="N", type=options.integer(0, 2**64 - 1), help="seed for all chance")
+    add("--fw-trace", action="store_true",
+        help="show the firmware's traces of its own work, on standard error")
     add("--journal", metavar="FILE", type=Path, help="write each injection here, as a rule")
     add("--property", metavar="NAME=VALUE", dest="properties", action="append", default=[],
         help="set a property of the device")
@@ -60,7 +62,8 @@ def _properties(args: argparse.Namespace) -> dict[str, str]:
         if not equals:
             raise UsageError(f"--property: '{setting}' is not NAME=VALUE")
         chosen[name] = value
-    own = {"hostile": "on" if args.hostile else None, "seed": args.seed, "journal": args.journal}
+    own = {"hostile": "on" if args.hostile else None, "seed": args.seed, "journal": args.journal,
+           "fw-trace": "on" if args.fw_trace else None}
     return chosen | {name: str(value) for name, value in own.items() if value is not None}
 
 
@@ -71,7 +74,8 @@ def make_plan(args: argparse.Namespace, interactive: bool) -> Plan:
         timeout = FAULTY_TIMEOUT_SECONDS
     return Plan(command, tuple(_rules(args.rules)), _properties(args), args.adversarial,
                 tuple(args.packages), args.nics, args.cpus, args.memory, timeout or None,
-                share=None if args.no_share else Path.cwd(), warm=args.warm)
+                share=None if args.no_share else Path.cwd(), warm=args.warm,
+                show_traces=args.fw_trace)
 
 
 def _writer(descriptor: int) -> Sink:

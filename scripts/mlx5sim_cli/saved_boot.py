@@ -13,6 +13,8 @@ from .supervisor import Sinks, Supervisor
 KEPT = 12
 # What these load is device state, which a saved state would replace.
 FAULT_PROPERTIES = {"fault", "rules", "hostile", "hostile-queues"}
+# These shape the state that the device starts with.
+SHAPING_PROPERTIES = {"fw-trace"}
 
 
 class _NotReached(Exception):
@@ -56,7 +58,9 @@ def find(parts: Parts, plan: Plan) -> Path | None:
     # Only what shapes the guest before the driver is bound.
     early = Plan(("true",), adversarial=plan.adversarial, packages=tuple(sorted(plan.packages)),
                  nics=plan.nics, cpus=plan.cpus, memory_mib=plan.memory_mib, pause=True,
-                 share=plan.share and cache.folder("empty"))
+                 share=plan.share and cache.folder("empty"),
+                 properties={name: value for name, value in sorted(plan.properties.items())
+                             if name in SHAPING_PROPERTIES})
     try:
         return cache.entry(cache.folder("boots") / _key(parts, early),
                            lambda target: _save(parts, early, target), quiet=True)
