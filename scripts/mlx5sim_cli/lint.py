@@ -13,6 +13,12 @@ HOST_PACKAGES = ("clang-tidy", "flake8", "mypy", "perl", "shellcheck",
                  *guest_programs.HOST_PACKAGES)
 FOLDERS = (".ci", "fuzz", "guest", "hw", "include", "scripts", "tests")
 
+# What checkpatch cannot be told: a macro that makes a table's row takes no parentheses, and
+# __has_include is not about an architecture.
+CHECKPATCH_MISREADINGS = re.compile(
+    r"^(\S*/layout/\S* ERROR: Macros with complex values|\S*/compat\.h\S* WARNING: architecture"
+    r"|total: ).*\n", re.MULTILINE)
+
 
 def _sources(*suffixes: str, interpreter: str | None = None) -> list[str]:
     def wanted(path: Path) -> bool:
@@ -24,10 +30,12 @@ def _sources(*suffixes: str, interpreter: str | None = None) -> list[str]:
             for path in cache.files_under(PROJECT / folder) if wanted(path)]
 
 
-def _case(name: str, *commands: process.Command) -> Case:
+def _case(name: str, *commands: process.Command, excuse: re.Pattern[str] | None = None) -> Case:
     with process.workers(process.cores()) as pool:
         results = pool.map(lambda command: process.capture(command, cwd=PROJECT), commands)
         complaints = [output for status, output in results if status]
+    if excuse:
+        complaints = [rest for output in complaints if (rest := excuse.sub("", output)).strip()]
     return Case(name, "failed" if complaints else "passed", "".join(complaints))
 
 
@@ -43,8 +51,9 @@ def _clang_tidy() -> Case:
 
 def run(qemu_choice: str | None) -> Iterator[Case]:
     checkpatch = qemu_source.find(qemu_choice).top / "scripts/checkpatch.pl"
-    yield _case("checkpatch", *(["perl", checkpatch, "--no-tree", "--terse", "--strict",
-                                 "--file", file] for file in _sources(".c", ".h")))
+    yield _case("checkpatch", *(["perl", str(checkpatch), "--no-tree", "--terse", "--strict",
+                                 "--file", file] for file in _sources(".c", ".h")),
+                excuse=CHECKPATCH_MISREADINGS)
     yield _clang_tidy()
     yield _case("flake8", ["/usr/bin/flake8", *_sources(".py", interpreter="python")])
     yield _case("mypy", ["/usr/bin/mypy", "--strict", "--cache-dir", cache.folder("mypy"),

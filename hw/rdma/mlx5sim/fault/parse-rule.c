@@ -235,6 +235,8 @@ static bool parse_conditions(Parser *parser, Rule *rule, Scope scope)
 
 static bool parse_trace_message(Parser *parser, Action *action)
 {
+    const FieldRef parameter = { .width = 64 };
+
     if (strlen(parser->token->text) > MLX5SIM_MAX_TRACE_TEXT) {
         return parser_error(parser, "a trace string may have %d bytes at most",
                             MLX5SIM_MAX_TRACE_TEXT);
@@ -248,8 +250,7 @@ static bool parse_trace_message(Parser *parser, Action *action)
             return parser_error(parser, "a trace may have %d parameters at "
                                 "most", MLX5SIM_MAX_TRACE_PARAMETERS);
         }
-        if (!mlx5_parse_operand(parser, "a parameter",
-                                (FieldRef) { .width = 64 }, &operand)) {
+        if (!mlx5_parse_operand(parser, "a parameter", parameter, &operand)) {
             return false;
         }
         g_array_append_val(action->parameters, operand);
