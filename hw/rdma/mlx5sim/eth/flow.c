@@ -6,31 +6,27 @@
 
 #include "base/limits.h"
 #include "eth/flow.h"
+#include "eth/port.h"
 
 #define TABLE_TYPE_NIC_RX 0
-#define MISS_FORWARDS 1
 #define MODIFY_MISS 0x1
 #define ROOT_DISCONNECT 1
 #define ENTRY_MODIFY 1
-#define DESTINATION_TABLE 1
-#define DESTINATION_TIR 2
-#define MATCH_SIZE (SIZE(create_flow_group_in) / 2)
+#define CRITERIA_OUTER_HEADERS 0x1
+#define CRITERIA_SIZE 512
+#define INDEX_SIZE 2
 
-typedef struct FlowTable {
-    Object object;
-    uint8_t context[SIZE(flow_table_context)];
-    bool is_root;
-} FlowTable;
+enum { FLOW_ALLOW = 0x1, FLOW_DROP = 0x2, FLOW_FORWARD = 0x4 };
 
-/* Its data is the mask of what its entries match on. */
 typedef struct FlowGroup {
     Object object;
     uint32_t table;
     uint32_t first;
     uint32_t last;
+    uint8_t mask[MATCH_SIZE];
 } FlowGroup;
 
-/* An entry is numbered by its place, and its data is its flow_context. */
+/* An entry is numbered by its place. */
 static uint32_t entry_number(uint32_t table, uint32_t index)
 {
     return table << LOG_MAX_FLOW_TABLE_SIZE | index;
@@ -121,14 +117,7 @@ bool mlx5_set_flow_table_root(Mlx5sim *dev, Command *cmd)
             return false;
         }
     }
-    for (GList *link = mlx5_objects_all(dev)->head; link; link = link->next) {
-        FlowTable *table = link->data;
-
-        if (((Object *)link->data)->type == OBJ_FLOW_TABLE) {
-            table->is_root = table == root;
-        }
-    }
-    dev->budget -= (int)mlx5_objects_all(dev)->length / 64;
+    dev->port->root_table = root ? root->object.number : 0;
     return true;
 }
 
@@ -136,6 +125,23 @@ bool mlx5_find_flow_table(Mlx5sim *dev, Command *cmd)
 {
     cmd->object = named_table(cmd);
     return cmd->object != NULL;
+}
+
+static bool set_mask(Command *cmd, FlowGroup *group)
+{
+    const uint8_t *criteria = AT(create_flow_group_in, match_criteria, cmd->in);
+    unsigned parts = GET(create_flow_group_in, match_criteria_enable, cmd->in);
+
+    for (unsigned i = MATCH_SIZE; i < CRITERIA_SIZE; i++) {
+        if (criteria[i] && parts >> i / MATCH_SIZE & 1) {
+            return mlx5_unimplemented(cmd, STATUS_BAD_PARAM,
+                                      "matching on more than outer headers");
+        }
+    }
+    if (parts & CRITERIA_OUTER_HEADERS) {
+        memcpy(group->mask, criteria, MATCH_SIZE);
+    }
+    return true;
 }
 
 bool mlx5_create_flow_group(Mlx5sim *dev, Command *cmd)
@@ -154,8 +160,7 @@ bool mlx5_create_flow_group(Mlx5sim *dev, Command *cmd)
                                 last_index(table)) &&
            mlx5_command_at_most(cmd, "start_flow_index", group->first,
                                 group->last) &&
-           mlx5_command_keep(cmd, AT(create_flow_group_in, match_criteria,
-                                     cmd->in), MATCH_SIZE);
+           set_mask(cmd, group);
 }
 
 bool mlx5_find_flow_group(Mlx5sim *dev, Command *cmd)
@@ -193,39 +198,97 @@ static bool check_destinations(Command *cmd, const FlowTable *table,
     return true;
 }
 
-static bool add_entry(Command *cmd, FlowGroup *group, uint32_t number,
-                      const uint8_t *context, size_t size)
+/* Where @index is, or belongs, in the table's list; in bytes. */
+static size_t list_position(Mlx5sim *dev, const Object *table, uint16_t index)
 {
-    Object *entry = mlx5_object_new_at(cmd->dev, OBJ_FLOW_ENTRY, number);
+    size_t at = 0;
 
+    while (at + INDEX_SIZE <= table->data_size &&
+           load_be16(table->data + at) < index) {
+        at += INDEX_SIZE;
+    }
+    dev->budget -= (int)(table->data_size / 256);
+    return at;
+}
+
+static void unlist_entry(Mlx5sim *dev, Object *entry)
+{
+    Object *table = mlx5_object_find(dev, OBJ_FLOW_TABLE,
+                                     entry->number >> LOG_MAX_FLOW_TABLE_SIZE);
+    size_t at = table ? list_position(dev, table, entry->number) : 0;
+
+    if (table && at + INDEX_SIZE <= table->data_size &&
+        load_be16(table->data + at) == (uint16_t)entry->number) {
+        memmove(table->data + at, table->data + at + INDEX_SIZE,
+                table->data_size - at - INDEX_SIZE);
+        mlx5_object_resize(dev, table, table->data_size - INDEX_SIZE);
+    }
+}
+
+/* A new entry, which drops, as the command's object. */
+static bool add_entry(Command *cmd, Object *table, FlowGroup *group,
+                      uint16_t index)
+{
+    Mlx5sim *dev = cmd->dev;
+    size_t at = list_position(dev, table, index);
+    FlowEntry *entry = mlx5_object_new_at(dev, OBJ_FLOW_ENTRY,
+                                          entry_number(table->number, index));
+
+    if (entry && !mlx5_object_resize(dev, table,
+                                     table->data_size + INDEX_SIZE)) {
+        mlx5_object_destroy(dev, &entry->object);
+        entry = NULL;
+    }
     if (!entry) {
         return mlx5_refuse(cmd, STATUS_NO_RES, "the device is out of memory");
     }
-    entry->uid = cmd->uid;
-    mlx5_object_use(entry, &group->object);
+    memmove(table->data + at + INDEX_SIZE, table->data + at,
+            table->data_size - at - INDEX_SIZE);
+    store_be16(table->data + at, index);
+    entry->object.uid = cmd->uid;
+    memcpy(entry->mask, group->mask, MATCH_SIZE);
+    mlx5_object_use(&entry->object, &group->object);
     cmd->object = entry;
-    if (!mlx5_command_keep(cmd, context, size)) {
-        mlx5_object_destroy(cmd->dev, g_steal_pointer(&cmd->object));
+    return true;
+}
+
+static bool fill_entry(Command *cmd, const uint8_t *context)
+{
+    size_t count = GET(flow_context, action, context) == FLOW_FORWARD
+                   ? GET(flow_context, destination_list_size, context) : 0;
+    FlowEntry *entry = cmd->object;
+
+    if (!mlx5_command_keep(cmd, AT(flow_context, destination, context),
+                           count * SIZE(dest_format_struct))) {
+        if (cmd->op_mod != ENTRY_MODIFY) {
+            mlx5_object_destroy(cmd->dev, g_steal_pointer(&cmd->object));
+        }
         return false;
     }
+    entry->flow_tag = GET(flow_context, flow_tag, context);
+    memcpy(entry->value, AT(flow_context, match_value, context), MATCH_SIZE);
     return true;
 }
 
 bool mlx5_set_flow_entry(Mlx5sim *dev, Command *cmd)
 {
     const uint8_t *context = AT(set_fte_in, flow_context, cmd->in);
-    size_t count = GET(flow_context, destination_list_size, context);
-    size_t size = SIZE(flow_context) + count * SIZE(dest_format_struct);
+    unsigned action = GET(flow_context, action, context);
     uint32_t index = GET(set_fte_in, flow_index, cmd->in);
     FlowTable *table = named_table(cmd);
     FlowGroup *group = !table ? NULL :
         mlx5_command_find(cmd, OBJ_FLOW_GROUP,
                           GET(flow_context, group_id, context));
 
-    if (!group || !check_destinations(cmd, table,
-                                      AT(flow_context, destination, context),
-                                      count)) {
+    if (!group ||
+        !check_destinations(cmd, table, AT(flow_context, destination, context),
+                            GET(flow_context, destination_list_size,
+                                context))) {
         return false;
+    }
+    if (action & ~(FLOW_ALLOW | FLOW_DROP | FLOW_FORWARD)) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "flow action 0x%x",
+                                  action);
     }
     if (group->table != table->object.number || index < group->first ||
         index > group->last) {
@@ -238,10 +301,37 @@ bool mlx5_set_flow_entry(Mlx5sim *dev, Command *cmd)
         return mlx5_refuse(cmd, STATUS_BAD_RES, "entry %u is %s", index,
                            cmd->object ? "already set" : "not set");
     }
-    return cmd->object
-           ? mlx5_command_keep(cmd, context, size)
-           : add_entry(cmd, group, entry_number(group->table, index), context,
-                       size);
+    return (cmd->object || add_entry(cmd, &table->object, group, index)) &&
+           fill_entry(cmd, context);
+}
+
+static bool matches(const FlowEntry *entry, const uint8_t *key)
+{
+    uint8_t differences = 0;
+
+    for (unsigned i = 0; i < MATCH_SIZE; i++) {
+        differences |= (entry->value[i] ^ key[i]) & entry->mask[i];
+    }
+    return !differences;
+}
+
+const FlowEntry *mlx5_flow_match(Mlx5sim *dev, const FlowTable *table,
+                                 const uint8_t *key)
+{
+    const Object *list = &table->object;
+
+    dev->budget -= (int)(list->data_size / 32);
+    for (size_t at = 0; at + INDEX_SIZE <= list->data_size; at += INDEX_SIZE) {
+        const FlowEntry *entry =
+            mlx5_object_find(dev, OBJ_FLOW_ENTRY,
+                             entry_number(list->number,
+                                          load_be16(list->data + at)));
+
+        if (entry && matches(entry, key)) {
+            return entry;
+        }
+    }
+    return NULL;
 }
 
 bool mlx5_find_flow_entry(Mlx5sim *dev, Command *cmd)
@@ -263,7 +353,6 @@ static void table_state(StateIo *io, Object *object)
     FlowTable *table = (FlowTable *)object;
 
     STATE_ARRAY(io, table->context);
-    mlx5_state_bool(io, &table->is_root);
 }
 
 static void group_state(StateIo *io, Object *object)
@@ -273,8 +362,18 @@ static void group_state(StateIo *io, Object *object)
     STATE(io, group->table);
     STATE(io, group->first);
     STATE(io, group->last);
+    STATE_ARRAY(io, group->mask);
     mlx5_state_check(io, !(group->last >> LOG_MAX_FLOW_TABLE_SIZE),
                      "a flow group is too large");
+}
+
+static void entry_state(StateIo *io, Object *object)
+{
+    FlowEntry *entry = (FlowEntry *)object;
+
+    STATE(io, entry->flow_tag);
+    STATE_ARRAY(io, entry->mask);
+    STATE_ARRAY(io, entry->value);
 }
 
 const ObjectClass mlx5_flow_table_class = {
@@ -293,5 +392,7 @@ const ObjectClass mlx5_flow_group_class = {
 
 const ObjectClass mlx5_flow_entry_class = {
     .count = UINT32_MAX,
-    .size = sizeof(Object),
+    .size = sizeof(FlowEntry),
+    .state = entry_state,
+    .destroyed = unlist_entry,
 };

@@ -9,6 +9,25 @@
 
 #include "base/command.h"
 
+#define MATCH_SIZE SIZE(fte_match_set_lyr_2_4)
+#define MISS_FORWARDS 1
+#define DESTINATION_TABLE 1
+#define DESTINATION_TIR 2
+
+/* Its data is the indices of its entries, of 16 bits each, in order. */
+typedef struct FlowTable {
+    Object object;
+    uint8_t context[SIZE(flow_table_context)];
+} FlowTable;
+
+/* Its data is the list of destinations, which is empty if it drops. */
+typedef struct FlowEntry {
+    Object object;
+    uint32_t flow_tag;
+    uint8_t mask[MATCH_SIZE];
+    uint8_t value[MATCH_SIZE];
+} FlowEntry;
+
 extern const ObjectClass mlx5_flow_table_class, mlx5_flow_group_class;
 extern const ObjectClass mlx5_flow_entry_class;
 
@@ -16,5 +35,9 @@ CommandHandler mlx5_create_flow_table, mlx5_modify_flow_table;
 CommandHandler mlx5_set_flow_table_root, mlx5_find_flow_table;
 CommandHandler mlx5_create_flow_group, mlx5_find_flow_group;
 CommandHandler mlx5_set_flow_entry, mlx5_find_flow_entry;
+
+/* The entry with the lowest index that matches @key, or NULL. */
+const FlowEntry *mlx5_flow_match(Mlx5sim *dev, const FlowTable *table,
+                                 const uint8_t *key);
 
 #endif

@@ -130,11 +130,24 @@ bool mlx5_access_pfcc(Mlx5sim *dev, const RegisterAccess *access)
     return true;
 }
 
-/* They count frames, and none is carried: all stay zero. */
 bool mlx5_access_ppcnt(Mlx5sim *dev, const RegisterAccess *access)
 {
+    if (!select_port(access)) {
+        return false;
+    }
     COPY(ppcnt_reg, grp, access->out, access->in);
-    return select_port(access);
+    mlx5_port_counters(dev, GET(ppcnt_reg, grp, access->in),
+                       AT(ppcnt_reg, counter_set, access->out));
+    if (GET(ppcnt_reg, clr, access->in)) {
+        dev->wire->sent = dev->wire->received = (WireCounters) { };
+    }
+    return true;
+}
+
+static void traffic_state(StateIo *io, Traffic *traffic)
+{
+    STATE(io, traffic->packets);
+    STATE(io, traffic->octets);
 }
 
 void mlx5_port_state(StateIo *io, Mlx5sim *dev)
@@ -146,6 +159,12 @@ void mlx5_port_state(StateIo *io, Mlx5sim *dev)
     mlx5_state_bool(io, &port->sends_pause);
     mlx5_state_bool(io, &port->obeys_pause);
     STATE_ARRAY(io, port->vport);
+    STATE(io, port->root_table);
+    traffic_state(io, &port->send_errors);
+    for (Cast cast = UNICAST; cast < CASTS; cast++) {
+        traffic_state(io, &port->sent[cast]);
+        traffic_state(io, &port->received[cast]);
+    }
     for (unsigned type = 0; type < ADDRESS_LIST_TYPES; type++) {
         AddressList *list = &port->lists[type];
 

@@ -18,6 +18,11 @@ typedef struct AddressList {
     uint8_t entries[1 << LOG_MAX_ADDRESS_LIST][8];
 } AddressList;
 
+typedef struct Traffic {
+    uint64_t packets;
+    uint64_t octets;
+} Traffic;
+
 struct Port {
     bool reported_up; /* what the last event told the guest */
     bool autonegotiation_off;
@@ -25,7 +30,17 @@ struct Port {
     bool obeys_pause;
     uint8_t vport[SIZE(nic_vport_context)];
     AddressList lists[ADDRESS_LIST_TYPES];
+    uint32_t root_table; /* where steering starts; no table has number 0 */
+    Traffic sent[CASTS];
+    Traffic received[CASTS];
+    Traffic send_errors;
 };
+
+static inline void traffic_count(Traffic *traffic, uint32_t size)
+{
+    traffic->packets++;
+    traffic->octets += size;
+}
 
 void mlx5_port_reset(Mlx5sim *dev);
 void mlx5_port_state(StateIo *io, Mlx5sim *dev);
@@ -37,7 +52,11 @@ void mlx5_port_report(Mlx5sim *dev);
 RegisterHandler mlx5_access_paos, mlx5_access_pmtu, mlx5_access_ptys;
 RegisterHandler mlx5_access_pfcc, mlx5_access_ppcnt;
 
+/* Fill @set, of 248 bytes, with the counters of a PPCNT @group. */
+void mlx5_port_counters(Mlx5sim *dev, unsigned group, uint8_t *set);
+
 void mlx5_vport_reset(Mlx5sim *dev);
+bool mlx5_vport_has_address(Mlx5sim *dev, const uint8_t *mac);
 CommandHandler mlx5_query_vport_context, mlx5_modify_vport_context;
 CommandHandler mlx5_query_vport_state, mlx5_query_vport_counter;
 

@@ -73,16 +73,13 @@ bool mlx5_query_sq(Mlx5sim *dev, Command *cmd)
     return true;
 }
 
-WqeError mlx5_sq_execute(Mlx5sim *dev, WorkQueue *sq, const Wqe *wqe)
+static bool has_usable_wqes(const Rq *rq)
 {
-    switch (GET(wqe, opcode, wqe->bytes)) {
-    case WQE_NOP:
-    case WQE_SEND: /* the port carries no frames; see docs/device.md */
-    case WQE_LSO:
-        return WQE_OK;
-    default:
-        return mlx5_wqe_unimplemented(dev, sq, wqe);
-    }
+    unsigned least = SIZE(wqe_data_seg) +
+                     (rq_is_striding(rq) ? SIZE(wqe_link_seg) : 0);
+    unsigned size = 1u << MIN(rq->wq.receive.log_stride, 16);
+
+    return size >= least && size <= MAX_RECEIVE_WQE;
 }
 
 bool mlx5_create_rq(Mlx5sim *dev, Command *cmd)
@@ -102,7 +99,15 @@ bool mlx5_create_rq(Mlx5sim *dev, Command *cmd)
     return mlx5_command_use(cmd, OBJ_CQ, rq->receive.cqn) &&
            (!GET(wq, pd, ring) ||
             mlx5_command_use(cmd, OBJ_PD, GET(wq, pd, ring))) &&
-           mlx5_wq_create(cmd, &rq->receive, ring);
+           mlx5_wq_create(cmd, &rq->receive, ring) &&
+           (has_usable_wqes(cmd->object) ||
+            mlx5_refuse(cmd, STATUS_BAD_PARAM,
+                        "log_wq_stride leaves no room for a data segment"));
+}
+
+static void restart_rq(Rq *rq)
+{
+    *rq = (Rq) { .wq = rq->wq };
 }
 
 bool mlx5_modify_rq(Mlx5sim *dev, Command *cmd)
@@ -117,6 +122,9 @@ bool mlx5_modify_rq(Mlx5sim *dev, Command *cmd)
     if (!change_state(cmd, GET(modify_rq_in, rq_state, cmd->in),
                       GET(rqc, state, context))) {
         return false;
+    }
+    if (rq->mode == WQ_IDLE) {
+        restart_rq(cmd->object);
     }
     if (fields & MODIFY_RQ_VSD) {
         COPY(rqc, vsd, rq->context, context);
@@ -138,9 +146,34 @@ bool mlx5_query_rq(Mlx5sim *dev, Command *cmd)
     return true;
 }
 
-static void queue_wake(Mlx5sim *dev, Object *object)
+static void rq_wake(Mlx5sim *dev, Object *object)
 {
-    mlx5_wq_run(dev, (WorkQueue *)object, mlx5_sq_execute);
+    Rq *rq = (Rq *)object;
+
+    mlx5_rq_end_block(dev, rq);
+    if (rq->wq.mode == WQ_FLUSHING &&
+        GET(rqc, flush_in_error_en, rq->wq.context)) {
+        mlx5_wq_run(dev, &rq->wq, mlx5_sq_execute);
+    }
+}
+
+static void rq_state(StateIo *io, Object *object)
+{
+    Rq *rq = (Rq *)object;
+
+    mlx5_wq_state(io, object);
+    STATE(io, rq->posted);
+    STATE(io, rq->linked);
+    STATE(io, rq->strides_used);
+    STATE(io, rq->drop_from);
+    STATE(io, rq->block.count);
+    if (rq->block.count) {
+        STATE_ARRAY(io, rq->block.title);
+        STATE_ARRAY(io, rq->block.minis);
+    }
+    mlx5_state_check(io, has_usable_wqes(rq) &&
+                         rq->block.count <= MAX_MINI_CQES,
+                     "an RQ is in no known state");
 }
 
 const ObjectClass mlx5_sq_class = {
@@ -148,15 +181,15 @@ const ObjectClass mlx5_sq_class = {
     .count = 1 << LOG_MAX_WQ,
     .size = sizeof(WorkQueue),
     .state = mlx5_wq_state,
-    .wake = queue_wake,
+    .wake = mlx5_sq_wake,
     .destroyed = mlx5_fault_discard,
 };
 
 const ObjectClass mlx5_rq_class = {
     .first = FIRST_RQ,
     .count = 1 << LOG_MAX_WQ,
-    .size = sizeof(WorkQueue),
-    .state = mlx5_wq_state,
-    .wake = queue_wake,
+    .size = sizeof(Rq),
+    .state = rq_state,
+    .wake = rq_wake,
     .destroyed = mlx5_fault_discard,
 };

@@ -7,11 +7,72 @@
 #ifndef MLX5SIM_ETH_QUEUES_H
 #define MLX5SIM_ETH_QUEUES_H
 
+#include "mem/mkey.h"
 #include "queue/wq.h"
+#include "wire/wire.h"
 
+#define MAX_MINI_CQES 32
+#define LOG_MIN_STRIDE 6
+#define LOG_MAX_STRIDE 13
+#define BLOCK_TIMEOUT_US 20
+
+/* Completions that wait to be written as one compressed block. */
+typedef struct CqeBlock {
+    uint8_t count;
+    uint8_t title[SIZE(routed_cqe)]; /* the first of them, whole */
+    uint8_t minis[MAX_MINI_CQES][SIZE(mini_cqe)];
+} CqeBlock;
+
+typedef struct Rq {
+    WorkQueue wq;
+    uint16_t posted; /* the doorbell record, as last read */
+    uint16_t linked; /* the WQE at the head of a linked list */
+    uint32_t strides_used;
+    int64_t drop_from; /* when an empty queue stops pushing back; or 0 */
+    CqeBlock block;
+} Rq;
+
+/* What steering has learnt about a frame, for its CQE. */
+typedef struct Arrival {
+    const Frame *frame;
+    const Headers *headers;
+    uint32_t flow_tag;
+    uint32_t hash;
+    uint8_t hash_type;
+} Arrival;
+
+/* queues.c */
 extern const ObjectClass mlx5_sq_class, mlx5_rq_class;
 CommandHandler mlx5_create_sq, mlx5_modify_sq, mlx5_query_sq;
 CommandHandler mlx5_create_rq, mlx5_modify_rq, mlx5_query_rq;
+
+/* send.c */
 WqeExecutor mlx5_sq_execute;
+void mlx5_sq_wake(Mlx5sim *dev, Object *object);
+
+/* scatter.c: false asks for the frame to be offered again later. */
+bool mlx5_rq_prepare(Mlx5sim *dev, Rq *rq, const Arrival *arrival);
+void mlx5_rq_receive(Mlx5sim *dev, Rq *rq, const Arrival *arrival);
+
+/* completion.c */
+void mlx5_rq_describe(const Arrival *arrival, bool stripped, uint8_t *entry);
+void mlx5_rq_complete(Mlx5sim *dev, Rq *rq, uint8_t *entry);
+void mlx5_rq_end_block(Mlx5sim *dev, Rq *rq);
+
+static inline WqeError access_error(AccessResult result)
+{
+    return result == ACCESS_DONE ? WQE_OK :
+           result == ACCESS_DENIED ? WQE_BAD_LKEY : WQE_DMA_FAILED;
+}
+
+static inline const uint8_t *rq_ring_context(const Rq *rq)
+{
+    return AT(rqc, wq, rq->wq.context);
+}
+
+static inline bool rq_is_striding(const Rq *rq)
+{
+    return GET(wq, wq_type, rq_ring_context(rq)) >= WQ_TYPE_LINKED_STRIDING;
+}
 
 #endif

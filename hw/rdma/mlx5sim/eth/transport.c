@@ -9,8 +9,6 @@
 
 #define MODIFY_TIS_PRIO 0x1
 #define MODIFY_RQT_LIST 0x1
-#define TIR_DIRECT 0
-#define RQN_MASK 0xffffff
 
 bool mlx5_create_tis(Mlx5sim *dev, Command *cmd)
 {

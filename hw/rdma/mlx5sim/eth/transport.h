@@ -9,6 +9,9 @@
 
 #include "base/command.h"
 
+#define TIR_DIRECT 0
+#define RQN_MASK 0xffffff
+
 /* A TIS, TIR or RQT.  An RQT's list of RQs is its data. */
 typedef struct Transport {
     Object object;

@@ -6,7 +6,9 @@
 
 #include "eth/port.h"
 
-#define MAC_OFFSET (OFFSET(nic_vport_context, permanent_address) + 2)
+#define UNICAST_LIST 0
+#define MAC_PADDING 2
+#define MAC_OFFSET (OFFSET(nic_vport_context, permanent_address) + MAC_PADDING)
 #define VPORT_UP 1
 
 void mlx5_vport_reset(Mlx5sim *dev)
@@ -22,6 +24,20 @@ void mlx5_vport_reset(Mlx5sim *dev)
     SET(nic_vport_context, port_guid, context, load_be64(guid));
     SET(nic_vport_context, node_guid, context, load_be64(guid));
     SET(nic_vport_context, mtu, context, dev->wire->mtu);
+}
+
+bool mlx5_vport_has_address(Mlx5sim *dev, const uint8_t *mac)
+{
+    const AddressList *list = &dev->port->lists[UNICAST_LIST];
+
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (!memcmp(list->entries[i] + MAC_PADDING, mac, MAC_SIZE)) {
+            return true;
+        }
+    }
+    /* The driver's list has the address in use, once there is a list. */
+    return !list->count &&
+           !memcmp(dev->port->vport + MAC_OFFSET, mac, MAC_SIZE);
 }
 
 static AddressList *list_of_type(Command *cmd, bool other_vport, uint64_t type)
@@ -128,11 +144,5 @@ bool mlx5_query_vport_state(Mlx5sim *dev, Command *cmd)
 {
     SET(query_vport_state_out, admin_state, cmd->out, VPORT_UP);
     SET(query_vport_state_out, state, cmd->out, wire_is_up(dev));
-    return true;
-}
-
-/* They count frames, and none is carried: all stay zero. */
-bool mlx5_query_vport_counter(Mlx5sim *dev, Command *cmd)
-{
     return true;
 }

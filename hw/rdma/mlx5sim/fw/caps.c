@@ -6,6 +6,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "eth/queues.h"
 #include "fw/firmware.h"
 #include "rdma/roce.h"
 
@@ -38,6 +39,16 @@ static const Capability general[] = {
     { GENERAL(mcam_reg), 1 },
     { GENERAL(debug), 1 },
     { GENERAL(cq_moderation), 1 },
+    { GENERAL(cq_period_mode_modify), 1 },
+    { GENERAL(cq_period_start_from_cqe), 1 },
+    { GENERAL(striding_rq), 1 },
+    { GENERAL(ext_stride_num_range), 1 },
+    { GENERAL(log_min_stride_sz_rq), LOG_MIN_STRIDE },
+    { GENERAL(log_max_stride_sz_rq), LOG_MAX_STRIDE },
+    { GENERAL(cqe_compression), 1 },
+    { GENERAL(cqe_compression_max_num), MAX_MINI_CQES },
+    { GENERAL(cqe_compression_timeout), BLOCK_TIMEOUT_US },
+    { GENERAL(mini_cqe_resp_stride_index), 1 },
     { GENERAL(cqe_version), 1 },
     { GENERAL(fast_teardown), 1 },
     { GENERAL(force_teardown), 1 },
@@ -88,7 +99,11 @@ static const Capability general[] = {
 
 static const Capability ethernet[] = {
     { ETHERNET(csum_cap), 1 },
+    { ETHERNET(cqe_checksum_full), 1 },
     { ETHERNET(vlan_cap), 1 },
+    { ETHERNET(wqe_vlan_insert), 1 },
+    { ETHERNET(reg_umr_sq), 1 },
+    { ETHERNET(enhanced_multi_pkt_send_wqe), 1 },
     { ETHERNET(max_lso_cap), 18 },
     { ETHERNET(rss_ind_tbl_cap), LOG_MAX_RQT_SIZE },
     { ETHERNET(self_lb_en_modifiable), 1 },
@@ -109,6 +124,12 @@ static const Capability roce[] = {
 static const Capability flow_table[] = {
     { RECEIVE_TABLE(ft_support), 1 },
     { RECEIVE_TABLE(modify_root), 1 },
+    { RECEIVE_TABLE(flow_modify_en), 1 },
+    { RECEIVE_TABLE(flow_table_modify), 1 },
+    { RECEIVE_TABLE(identified_miss_table_mode), 1 },
+    { RECEIVE_TABLE(ft_field_support) +
+      PLACE(flow_table_fields_supported, outer_ip_version), 1 },
+    { PLACE(flow_table_nic_cap, nic_rx_multi_path_tirs), 1 },
     { RECEIVE_TABLE(ignore_flow_level), 1 },
     { RECEIVE_TABLE(log_max_ft_size), LOG_MAX_FLOW_TABLE_SIZE },
     { RECEIVE_TABLE(max_ft_level), MAX_FLOW_LEVEL },

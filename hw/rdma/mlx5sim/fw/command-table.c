@@ -12,6 +12,7 @@
 #include "eth/transport.h"
 #include "fw/firmware.h"
 #include "mem/mkey.h"
+#include "queue/counter.h"
 #include "rdma/qp.h"
 #include "rdma/roce.h"
 #include "rdma/srq.h"

@@ -10,6 +10,7 @@
 #include "eth/transport.h"
 #include "fw/tracer.h"
 #include "mem/mkey.h"
+#include "queue/counter.h"
 #include "queue/uar.h"
 #include "rdma/qp.h"
 #include "rdma/roce.h"
@@ -28,7 +29,7 @@ const ObjectClass *const mlx5_object_classes[OBJ_COUNT] = {
     [OBJ_UAR] = &mlx5_uar_class,
     [OBJ_PD] = PLAIN_CLASS(1 << LOG_MAX_DOMAIN),
     [OBJ_XRCD] = PLAIN_CLASS(1 << LOG_MAX_DOMAIN),
-    [OBJ_Q_COUNTER] = PLAIN_CLASS(MAX_Q_COUNTERS),
+    [OBJ_Q_COUNTER] = &mlx5_q_counter_class,
     [OBJ_TRANSPORT_DOMAIN] = PLAIN_CLASS(1 << LOG_MAX_DOMAIN),
     [OBJ_EQ] = &mlx5_eq_class,
     [OBJ_CQ] = &mlx5_cq_class,

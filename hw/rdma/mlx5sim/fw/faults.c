@@ -38,7 +38,9 @@ static void deliver_wqe(Mlx5sim *dev, const Held *held)
     Object *queue = mlx5_object_find(dev, held->subject.type,
                                      held->subject.number);
 
-    if (queue && is_work_queue(queue)) {
+    if (queue && queue->type == OBJ_RQ) {
+        ((WorkQueue *)queue)->stalled = false;
+    } else if (queue && is_work_queue(queue)) {
         mlx5_wq_deliver(dev, (WorkQueue *)queue,
                         queue->type == OBJ_QP ? mlx5_qp_execute
                                               : mlx5_sq_execute, held);

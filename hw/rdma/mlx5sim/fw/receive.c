@@ -4,8 +4,11 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "eth/steering.h"
 #include "fw/firmware.h"
-#include "wire/wire.h"
+
+/* Receive queues have no doorbell, so an empty one is polled. */
+#define RETRY_PERIOD (200 * NS_PER_US)
 
 void mlx5_receive_next(Mlx5sim *dev)
 {
@@ -15,5 +18,9 @@ void mlx5_receive_next(Mlx5sim *dev)
         return;
     }
     /* RoCE takes its packets here, ahead of steering. */
-    mlx5_wire_consume(dev);
+    if (mlx5_eth_receive(dev, frame)) {
+        mlx5_wire_consume(dev);
+    } else {
+        mlx5_wire_retry_at(dev, device_now(dev) + RETRY_PERIOD);
+    }
 }

@@ -13,6 +13,8 @@
 #define STATUS_WRITE_FAILURE 0xa
 #define MODIFY_PERIOD 0x1
 #define MODIFY_COUNT 0x2
+#define MODIFY_PERIOD_MODE 0x10
+#define MINIS_PER_SLOT (SIZE(cqe) / SIZE(mini_cqe))
 
 static unsigned log_size(const Cq *cq)
 {
@@ -46,9 +48,9 @@ bool mlx5_create_cq(Mlx5sim *dev, Command *cmd)
     memcpy(cq->context, context, sizeof(cq->context));
     SET(cqc, status, cq->context, 0);
     ring.size = stride(cq) << log_size(cq);
-    if (GET(cqc, cc, context) || GET(cqc, cqe_comp_en, context)) {
+    if (GET(cqc, cc, context) || GET(cqc, cqe_compression_layout, context)) {
         return mlx5_unimplemented(cmd, STATUS_BAD_PARAM,
-                                  "collapsed and compressed CQs");
+                                  "collapsed CQs and enhanced compression");
     }
     return mlx5_command_at_most(cmd, "log_cq_size", log_size(cq),
                                 LOG_MAX_CQ_SIZE) &&
@@ -66,12 +68,16 @@ bool mlx5_modify_cq(Mlx5sim *dev, Command *cmd)
                           cmd->in);
     Cq *cq = cmd->object;
 
-    if (cmd->op_mod || fields & ~(MODIFY_PERIOD | MODIFY_COUNT)) {
+    if (cmd->op_mod ||
+        fields & ~(MODIFY_PERIOD | MODIFY_COUNT | MODIFY_PERIOD_MODE)) {
         return mlx5_unimplemented(cmd, STATUS_BAD_PARAM,
                                   "changing anything but moderation");
     }
     if (fields & MODIFY_PERIOD) {
         COPY(cqc, cq_period, cq->context, context);
+    }
+    if (fields & MODIFY_PERIOD_MODE) {
+        COPY(cqc, cq_period_mode, cq->context, context);
     }
     if (fields & MODIFY_COUNT) {
         COPY(cqc, cq_max_count, cq->context, context);
@@ -139,6 +145,10 @@ static void notify_if_due(Mlx5sim *dev, Cq *cq)
     }
     if (period &&
         beyond_arming(cq, cq->producer) < GET(cqc, cq_max_count, cq->context)) {
+        /* In this mode each CQE starts the period anew. */
+        if (GET(cqc, cq_period_mode, cq->context)) {
+            mlx5_object_cancel_wake(&cq->object);
+        }
         mlx5_object_wake_by(dev, &cq->object, device_now(dev) + period);
     } else {
         notify(dev, &cq->object);
@@ -191,10 +201,26 @@ static bool write_entry(Mlx5sim *dev, Cq *cq, uint32_t index,
                                slot_end - SIZE(cqe), entry);
 }
 
-static bool is_full(const Cq *cq)
+/* The first array follows the title; each other is in its first CQE's slot. */
+static bool write_minis(Mlx5sim *dev, Cq *cq, const uint8_t *minis,
+                        unsigned count)
 {
-    return ((cq->producer - cq->consumer) & COUNTER_MASK) >> log_size(cq) &&
-           !GET(cqc, oi, cq->context);
+    for (size_t i = 0; minis && i < count; i += MINIS_PER_SLOT) {
+        uint64_t slot = (cq->producer + MAX(i, 1)) & low_bits(log_size(cq));
+
+        if (!mlx5_buffer_publish(dev, &cq->object, cq->buffer,
+                                 slot * stride(cq),
+                                 minis + i * SIZE(mini_cqe))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool lacks_room(const Cq *cq, unsigned count)
+{
+    return ((cq->producer + count - 1 - cq->consumer) & COUNTER_MASK) >>
+           log_size(cq) && !GET(cqc, oi, cq->context);
 }
 
 static bool is_solicited(const uint8_t *entry)
@@ -212,7 +238,8 @@ static Cq *destination(Mlx5sim *dev, const uint8_t *entry)
     return cq && !GET(cqc, status, cq->context) ? cq : NULL;
 }
 
-static void append(Mlx5sim *dev, const uint8_t *entry, unsigned role)
+static void append(Mlx5sim *dev, const uint8_t *entry, const uint8_t *minis,
+                   unsigned count, unsigned role)
 {
     Cq *cq = destination(dev, entry);
     bool reachable;
@@ -220,13 +247,14 @@ static void append(Mlx5sim *dev, const uint8_t *entry, unsigned role)
     if (!cq) {
         return;
     }
-    reachable = !is_full(cq) || read_consumer(dev, cq);
-    if (reachable && is_full(cq)) {
+    reachable = !lacks_room(cq, count) || read_consumer(dev, cq);
+    if (reachable && lacks_room(cq, count)) {
         enter_error(dev, cq, CQ_ERROR_OVERRUN);
-    } else if (!reachable || !write_entry(dev, cq, cq->producer, entry)) {
+    } else if (!reachable || !write_minis(dev, cq, minis, count) ||
+               !write_entry(dev, cq, cq->producer, entry)) {
         enter_error(dev, cq, CQ_ERROR_ACCESS_VIOLATION);
     } else {
-        cq->producer++;
+        cq->producer += count;
         cq->last_role = role;
         if (is_solicited(entry)) {
             cq->solicited_end = cq->producer;
@@ -235,22 +263,28 @@ static void append(Mlx5sim *dev, const uint8_t *entry, unsigned role)
     }
 }
 
-void mlx5_cq_post(Mlx5sim *dev, uint8_t *entry, const Object *queue)
+void mlx5_cq_post_block(Mlx5sim *dev, uint8_t *title, const uint8_t *minis,
+                        unsigned count, const Object *queue)
 {
-    const Cq *cq = destination(dev, entry);
+    const Cq *cq = destination(dev, title);
     Event event = {
         .kind = EVENT_CQE,
         .role = queue->role,
         .subject = { queue->type, queue->number },
         .place = cq ? cq->producer : 0,
-        .bytes = entry,
+        .bytes = title,
         .size = SIZE(routed_cqe),
     };
 
     if (cq && verdict_passes(fault_gate(dev, &event))) {
-        append(dev, entry, queue->role);
+        append(dev, title, minis, count, queue->role);
     }
     fault_gate_end(dev, &event);
+}
+
+void mlx5_cq_post(Mlx5sim *dev, uint8_t *entry, const Object *queue)
+{
+    mlx5_cq_post_block(dev, entry, NULL, 1, queue);
 }
 
 void mlx5_cq_deliver(Mlx5sim *dev, const Held *held)
@@ -258,7 +292,7 @@ void mlx5_cq_deliver(Mlx5sim *dev, const Held *held)
     Cq *cq = destination(dev, held->bytes);
 
     if (held->as != HELD_REWRITE) {
-        append(dev, held->bytes, held->role);
+        append(dev, held->bytes, NULL, 1, held->role);
     } else if (cq && !((cq->producer - held->place - 1) >> log_size(cq))) {
         write_entry(dev, cq, held->place, held->bytes);
     }

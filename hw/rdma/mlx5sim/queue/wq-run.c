@@ -108,7 +108,7 @@ static void retire(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute, Wqe *wqe,
         error = verdict.fail ? load_be32(verdict.failure) | WQE_FAILED
                              : check_header(dev, wq, wqe, blocks);
         error = error ? error : execute(dev, wq, wqe);
-        if (opcode == WQE_UMR) {
+        if (opcode == WQE_UMR && wq->object.type == OBJ_QP) {
             count_umr(dev, wqe, error);
         }
         if (error) {

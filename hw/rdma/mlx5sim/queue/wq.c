@@ -6,8 +6,6 @@
 
 #include "queue/wq.h"
 
-#define WQ_TYPE_CYCLIC 1
-
 G_STATIC_ASSERT(SIZE(qpc) <= SIZE(sqc) && SIZE(rqc) <= SIZE(sqc) &&
                 SIZE(rmpc) <= SIZE(sqc));
 
@@ -60,8 +58,11 @@ bool mlx5_wq_create(Command *cmd, Ring *ring, const uint8_t *context)
         GET(wq, dbr_addr, context)
     };
 
-    if (GET(wq, wq_type, context) > WQ_TYPE_CYCLIC) {
-        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "striding queues");
+    if (GET(wq, wq_type, context) >
+        (wq->object.type == OBJ_RQ ? WQ_TYPE_CYCLIC_STRIDING
+                                   : WQ_TYPE_CYCLIC)) {
+        return mlx5_refuse(cmd, STATUS_BAD_PARAM,
+                           "the queue cannot have that wq_type");
     }
     ring->present = true;
     ring->log_size = GET(wq, log_wq_sz, context);

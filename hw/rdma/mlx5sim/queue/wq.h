@@ -21,6 +21,12 @@
 #define FIRST_RMP (FIRST_RQ + (1 << LOG_MAX_WQ))
 #define FIRST_XRC_SRQ (FIRST_RMP + (1 << LOG_MAX_WQ))
 
+enum {
+    WQ_TYPE_CYCLIC = 1,
+    WQ_TYPE_LINKED_STRIDING = 2,
+    WQ_TYPE_CYCLIC_STRIDING = 3,
+};
+
 typedef struct Ring {
     bool present;
     uint8_t log_size;

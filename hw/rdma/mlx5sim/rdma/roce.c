@@ -50,13 +50,6 @@ bool mlx5_query_pkey(Mlx5sim *dev, Command *cmd)
     return true;
 }
 
-/* They count packets, and none is carried: all stay zero. */
-bool mlx5_query_q_counter(Mlx5sim *dev, Command *cmd)
-{
-    return mlx5_command_find(cmd, OBJ_Q_COUNTER,
-                             GET(query_q_counter_in, counter_set_id, cmd->in));
-}
-
 bool mlx5_access_node_desc(Mlx5sim *dev, const RegisterAccess *access)
 {
     uint8_t *description = dev->roce->node_description;

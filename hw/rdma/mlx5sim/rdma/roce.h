@@ -18,7 +18,7 @@ struct Roce {
 };
 
 CommandHandler mlx5_set_roce_address, mlx5_query_roce_address;
-CommandHandler mlx5_query_pkey, mlx5_query_q_counter;
+CommandHandler mlx5_query_pkey;
 RegisterHandler mlx5_access_node_desc;
 
 void mlx5_roce_reset(Mlx5sim *dev);

@@ -7,6 +7,7 @@
 #include "wire/headers.h"
 
 #define MAX_TAGS 2
+#define MPLS_LABEL 4
 #define MAX_EXTENSIONS 8
 #define EXTENSION_UNIT 8
 #define IPV6_ADDRESS 16
@@ -23,6 +24,7 @@ static void parse_transport(const uint8_t *frame, uint32_t at, Headers *headers)
     uint32_t room = headers->end - at;
     uint32_t size = 0;
 
+    headers->upper = at;
     if (headers->protocol == IP_PROTOCOL_UDP) {
         size = SIZE(udp_header);
     } else if (headers->protocol == IP_PROTOCOL_TCP &&
@@ -115,9 +117,23 @@ static void parse_ipv6(const uint8_t *frame, Headers *headers)
     parse_transport(frame, at, headers);
 }
 
+/* Returns the ethertype that the version behind the last label suggests. */
+static uint16_t skip_labels(const uint8_t *frame, Headers *headers)
+{
+    while (headers->end - headers->network > MPLS_LABEL) {
+        headers->network += MPLS_LABEL;
+        if (frame[headers->network - 2] & 1) {
+            return frame[headers->network] >> 4 == 4 ? ETHERTYPE_IPV4
+                                                     : ETHERTYPE_IPV6;
+        }
+    }
+    return 0;
+}
+
 Headers mlx5_headers_parse(const uint8_t *frame, uint32_t size)
 {
     Headers headers = { .end = size };
+    uint16_t type;
 
     if (size < ETHERNET_HEADER) {
         return headers;
@@ -131,10 +147,11 @@ Headers mlx5_headers_parse(const uint8_t *frame, uint32_t size)
         headers.network += VLAN_TAG;
         headers.ethertype = load_be16(frame + headers.network - 2);
     }
-    if (headers.ethertype == ETHERTYPE_IPV4 &&
-        size - headers.network >= SIZE(ipv4_header)) {
+    type = headers.ethertype == ETHERTYPE_MPLS ? skip_labels(frame, &headers)
+                                               : headers.ethertype;
+    if (type == ETHERTYPE_IPV4 && size - headers.network >= SIZE(ipv4_header)) {
         parse_ipv4(frame, &headers);
-    } else if (headers.ethertype == ETHERTYPE_IPV6 &&
+    } else if (type == ETHERTYPE_IPV6 &&
                size - headers.network >= SIZE(ipv6_header)) {
         parse_ipv6(frame, &headers);
     }

@@ -23,9 +23,10 @@ typedef struct Headers {
     uint8_t ip_version;
     uint8_t protocol; /* behind IPv6's extension headers */
     bool fragment;
-    uint32_t network; /* behind the tags, whatever is there */
+    uint32_t network; /* behind the tags and MPLS labels */
     uint32_t protocol_at;
     uint32_t destination; /* the IP address that the pseudo-header has */
+    uint32_t upper;       /* behind the IP headers */
     uint32_t transport; /* of a whole TCP or UDP header, in no fragment */
     uint32_t payload;   /* behind that header */
     uint32_t end;       /* of the IP packet, or of the frame if that is less */

@@ -43,7 +43,8 @@ static void mirror_headers(const Mirror *job)
     }
     mirror(job, OFFSET(packet, dmac) + MAC_PADDING, 0, MAC_SIZE);
     mirror(job, OFFSET(packet, smac) + MAC_PADDING, MAC_SIZE, MAC_SIZE);
-    mirror(job, OFFSET(packet, ethertype), h.network - 2, 2);
+    mirror(job, OFFSET(packet, ethertype),
+           ETHERTYPE_OFFSET + h.tags * VLAN_TAG, 2);
     if (h.tags) {
         mirror(job, OFFSET(packet, vlan_priority), ETHERNET_HEADER, 2);
     }

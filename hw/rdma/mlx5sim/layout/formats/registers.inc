@@ -34,6 +34,44 @@ FIELD(pfcc_reg, pfctx, 0x48, 8)
 FIELD(pfcc_reg, pprx, 0x60, 1)
 FIELD(pfcc_reg, pfcrx, 0x68, 8)
 
+FORMAT(eth_802_3_cntrs_grp_data_layout, 248)
+FIELD(eth_802_3_cntrs_grp_data_layout, a_frames_transmitted_ok_high, 0x0, 32)
+FIELD(eth_802_3_cntrs_grp_data_layout, a_frames_received_ok_high, 0x40, 32)
+FIELD(eth_802_3_cntrs_grp_data_layout, a_octets_transmitted_ok_high, 0x100, 32)
+FIELD(eth_802_3_cntrs_grp_data_layout, a_octets_received_ok_high, 0x140, 32)
+FIELD(eth_802_3_cntrs_grp_data_layout,
+      a_multicast_frames_xmitted_ok_high, 0x180, 32)
+FIELD(eth_802_3_cntrs_grp_data_layout,
+      a_broadcast_frames_xmitted_ok_high, 0x1c0, 32)
+FIELD(eth_802_3_cntrs_grp_data_layout,
+      a_multicast_frames_received_ok_high, 0x200, 32)
+FIELD(eth_802_3_cntrs_grp_data_layout,
+      a_broadcast_frames_received_ok_high, 0x240, 32)
+FIELD(eth_802_3_cntrs_grp_data_layout, a_frame_too_long_errors_high, 0x300, 32)
+
+FORMAT(eth_2863_cntrs_grp_data_layout, 248)
+FIELD(eth_2863_cntrs_grp_data_layout, if_in_octets_high, 0x0, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_in_ucast_pkts_high, 0x40, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_in_discards_high, 0x80, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_in_errors_high, 0xc0, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_out_octets_high, 0x140, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_out_ucast_pkts_high, 0x180, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_out_discards_high, 0x1c0, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_in_multicast_pkts_high, 0x240, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_in_broadcast_pkts_high, 0x280, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_out_multicast_pkts_high, 0x2c0, 32)
+FIELD(eth_2863_cntrs_grp_data_layout, if_out_broadcast_pkts_high, 0x300, 32)
+
+FORMAT(eth_2819_cntrs_grp_data_layout, 248)
+FIELD(eth_2819_cntrs_grp_data_layout, ether_stats_drop_events_high, 0x0, 32)
+FIELD(eth_2819_cntrs_grp_data_layout, ether_stats_octets_high, 0x40, 32)
+FIELD(eth_2819_cntrs_grp_data_layout, ether_stats_pkts_high, 0x80, 32)
+FIELD(eth_2819_cntrs_grp_data_layout, ether_stats_broadcast_pkts_high, 0xc0, 32)
+FIELD(eth_2819_cntrs_grp_data_layout,
+      ether_stats_multicast_pkts_high, 0x100, 32)
+FIELD(eth_2819_cntrs_grp_data_layout, ether_stats_oversize_pkts_high, 0x1c0, 32)
+FIELD(eth_2819_cntrs_grp_data_layout, ether_stats_pkts64octets_high, 0x2c0, 32)
+
 FORMAT(ppcnt_reg, 256)
 FIELD(ppcnt_reg, local_port, 0x8, 8)
 FIELD(ppcnt_reg, grp, 0x1a, 6)

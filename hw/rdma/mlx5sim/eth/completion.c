@@ -1,0 +1,139 @@
+/*
+ * What a receive CQE says of its frame, and compressing runs of them
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "eth/queues.h"
+
+#define FORMAT_COMPRESSED 3
+
+enum { L3_IPV6 = 1, L3_IPV4 = 2 };
+enum { L4_TCP_NO_ACK = 1, L4_UDP, L4_TCP_ACK_NO_DATA, L4_TCP_ACK_AND_DATA };
+enum { MINI_CHECKSUM = 1, MINI_CHECKSUM_STRIDE = 3 };
+
+static bool ip_is_sound(const uint8_t *frame, const Headers *headers)
+{
+    return headers->ip_version && !headers->truncated &&
+           (headers->ip_version == 6 ||
+            mlx5_ipv4_sum(frame, headers) == 0xffff);
+}
+
+static bool transport_is_sound(const uint8_t *frame, const Headers *headers)
+{
+    const uint8_t *udp = frame + headers->transport;
+
+    if (!headers->transport || headers->truncated) {
+        return false;
+    }
+    if (headers->protocol == IP_PROTOCOL_UDP &&
+        !GET(udp_header, udp_checksum, udp)) {
+        return headers->ip_version == 4;
+    }
+    return mlx5_transport_sum(frame, headers) == 0xffff;
+}
+
+static unsigned transport_type(const uint8_t *frame, const Headers *headers)
+{
+    if (!headers->transport) {
+        return 0;
+    }
+    if (headers->protocol == IP_PROTOCOL_UDP) {
+        return L4_UDP;
+    }
+    return !GET(tcp_header, tcp_ack, frame + headers->transport) ? L4_TCP_NO_ACK
+           : headers->payload == headers->end ? L4_TCP_ACK_NO_DATA
+                                              : L4_TCP_ACK_AND_DATA;
+}
+
+void mlx5_rq_describe(const Arrival *arrival, bool stripped, uint8_t *entry)
+{
+    const uint8_t *frame = arrival->frame->bytes;
+    const Headers *headers = arrival->headers;
+    uint32_t summed = ETHERNET_HEADER + (stripped ? VLAN_TAG : 0);
+
+    SET(cqe, qpn, entry, arrival->flow_tag);
+    SET(cqe, rss_hash_result, entry, arrival->hash);
+    SET(cqe, rss_hash_type, entry, arrival->hash_type);
+    SET(cqe, check_sum, entry,
+        mlx5_checksum(frame + summed, arrival->frame->size - summed, 0));
+    SET(cqe, l2_ok, entry, 1);
+    SET(cqe, l3_ok, entry, ip_is_sound(frame, headers));
+    SET(cqe, l4_ok, entry, transport_is_sound(frame, headers));
+    SET(cqe, l3_hdr_type, entry, headers->ip_version == 4 ? L3_IPV4 :
+                                 headers->ip_version == 6 ? L3_IPV6 : 0);
+    SET(cqe, l4_hdr_type, entry, transport_type(frame, headers));
+    SET(cqe, ip_frag, entry, headers->fragment);
+    if (stripped) {
+        SET(cqe, vlan_stripped, entry, 1);
+        SET(cqe, vlan_info, entry, load_be16(frame + ETHERNET_HEADER));
+    }
+}
+
+/* A mini CQE without a stride index suits only a plain queue. */
+static bool may_compress(Mlx5sim *dev, const Rq *rq, const uint8_t *entry)
+{
+    const Cq *cq = mlx5_object_find(dev, OBJ_CQ, rq->wq.receive.cqn);
+
+    return cq && GET(cqc, cqe_comp_en, cq->context) &&
+           !GET(cqc, cqe_sz, cq->context) &&
+           GET(cqc, mini_cqe_res_format, cq->context) ==
+           (rq_is_striding(rq) ? MINI_CHECKSUM_STRIDE : MINI_CHECKSUM) &&
+           GET(cqe, opcode, entry) == CQE_RESP_SEND && !GET(cqe, filler, entry);
+}
+
+/* Whether a title would say of @entry all that a mini CQE leaves out. */
+static bool fits_title(const uint8_t *title, const uint8_t *entry)
+{
+    uint8_t rest[SIZE(routed_cqe)];
+
+    memcpy(rest, entry, sizeof(rest));
+    COPY(cqe, byte_cnt, rest, title);
+    COPY(cqe, check_sum, rest, title);
+    COPY(cqe, wqe_counter, rest, title);
+    COPY(cqe, timestamp, rest, title);
+    COPY(cqe, rss_hash_result, rest, title);
+    return !memcmp(rest, title, sizeof(rest));
+}
+
+void mlx5_rq_end_block(Mlx5sim *dev, Rq *rq)
+{
+    CqeBlock *block = &rq->block;
+
+    if (block->count == 1) {
+        mlx5_cq_post(dev, block->title, &rq->wq.object);
+    } else if (block->count) {
+        SET(cqe, format, block->title, FORMAT_COMPRESSED);
+        SET(cqe, byte_cnt, block->title, block->count);
+        mlx5_cq_post_block(dev, block->title, block->minis[0], block->count,
+                           &rq->wq.object);
+    }
+    if (block->count) {
+        *block = (CqeBlock) { };
+    }
+}
+
+void mlx5_rq_complete(Mlx5sim *dev, Rq *rq, uint8_t *entry)
+{
+    CqeBlock *block = &rq->block;
+    uint8_t *mini;
+
+    if (!may_compress(dev, rq, entry)) {
+        mlx5_rq_end_block(dev, rq);
+        mlx5_cq_post(dev, entry, &rq->wq.object);
+        return;
+    }
+    if (block->count == MAX_MINI_CQES || !fits_title(block->title, entry)) {
+        mlx5_rq_end_block(dev, rq);
+    }
+    if (!block->count) {
+        memcpy(block->title, entry, sizeof(block->title));
+        mlx5_object_cancel_wake(&rq->wq.object);
+        mlx5_object_wake_by(dev, &rq->wq.object,
+                            device_now(dev) + BLOCK_TIMEOUT_US * NS_PER_US);
+    }
+    mini = block->minis[block->count++];
+    SET(mini_cqe, checksum, mini, GET(cqe, check_sum, entry));
+    SET(mini_cqe, stridx, mini, GET(cqe, wqe_counter, entry));
+    SET(mini_cqe, byte_cnt, mini, GET(cqe, byte_cnt, entry));
+}

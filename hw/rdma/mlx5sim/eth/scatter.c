@@ -1,0 +1,306 @@
+/*
+ * From a steered frame to the buffers of a receive queue
+ *
+ * A plain WQE takes one frame.  A striding WQE is one large buffer, in which
+ * each frame takes as many strides as it needs.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "eth/queues.h"
+#include "queue/counter.h"
+
+/* How long an empty queue holds the port up before its frames are dropped. */
+#define PATIENCE NS_PER_S
+#define END_OF_LIST 0x100 /* an lkey */
+#define LOG_STRIDES_BASE 9
+#define SHIFT_SIZE 2
+
+typedef struct ReceiveWqe {
+    uint32_t size;
+    uint8_t bytes[MAX_RECEIVE_WQE];
+} ReceiveWqe;
+
+static unsigned log_stride(const Rq *rq)
+{
+    return LOG_MIN_STRIDE + GET(wq, log_wqe_stride_size, rq_ring_context(rq));
+}
+
+/* The field is signed. */
+static uint32_t strides_per_wqe(const Rq *rq)
+{
+    int field = (int)GET(wq, log_wqe_num_of_strides, rq_ring_context(rq));
+
+    return 1u << (LOG_STRIDES_BASE + (field ^ 8) - 8);
+}
+
+static uint32_t shift(const Rq *rq)
+{
+    return GET(wq, two_byte_shift_en, rq_ring_context(rq)) ? SHIFT_SIZE : 0;
+}
+
+static bool strips_tag(const Rq *rq, const Arrival *arrival)
+{
+    return !GET(rqc, vsd, rq->wq.context) && arrival->headers->tags &&
+           load_be16(arrival->frame->bytes + ETHERTYPE_OFFSET) ==
+           ETHERTYPE_VLAN;
+}
+
+static uint32_t stored_size(const Rq *rq, const Arrival *arrival)
+{
+    return arrival->frame->size - (strips_tag(rq, arrival) ? VLAN_TAG : 0);
+}
+
+static uint32_t strides_for(const Rq *rq, const Arrival *arrival)
+{
+    return (stored_size(rq, arrival) + shift(rq) + low_bits(log_stride(rq))) >>
+           log_stride(rq);
+}
+
+static uint16_t head_slot(const Rq *rq)
+{
+    bool is_linked = GET(wq, wq_type, rq_ring_context(rq)) ==
+                     WQ_TYPE_LINKED_STRIDING;
+
+    return (is_linked ? rq->linked : rq->wq.receive.head) &
+           low_bits(rq->wq.receive.log_size);
+}
+
+static void draft(Mlx5sim *dev, const Rq *rq, uint8_t *entry)
+{
+    mlx5_wq_draft_cqe(dev, &rq->wq, &rq->wq.receive, 0, entry);
+    if (rq_is_striding(rq)) {
+        SET(cqe, wqe_id, entry, head_slot(rq));
+        SET(cqe, wqe_counter, entry, rq->strides_used);
+    }
+}
+
+static void pass_wqe(Rq *rq, const ReceiveWqe *wqe)
+{
+    rq->linked = GET(wqe_link_seg, next_wqe_index, wqe->bytes);
+    rq->strides_used = 0;
+    rq->wq.receive.head++;
+}
+
+/* Like a card, a queue that would not flush outlives a frame too long. */
+static void fail(Mlx5sim *dev, Rq *rq, WqeError error)
+{
+    uint8_t entry[SIZE(routed_cqe)];
+
+    draft(dev, rq, entry);
+    SET(cqe, opcode, entry, CQE_RESP_ERR);
+    SET(cqe, timestamp, entry, 0);
+    store_be32(AT(cqe, hw_syndrome, entry), error & ~WQE_FAILED);
+    rq->wq.receive.head += !rq_is_striding(rq);
+    if (GET(cqe, syndrome, entry) != SYNDROME_LOCAL_LENGTH_ERR ||
+        GET(rqc, flush_in_error_en, rq->wq.context)) {
+        mlx5_wq_set_mode(dev, &rq->wq, WQ_FLUSHING);
+    }
+    mlx5_rq_complete(dev, rq, entry);
+}
+
+static void give_up(Mlx5sim *dev, Rq *rq, const char *reason)
+{
+    mlx5_guest_error(dev, "rq 0x%x: %s", rq->wq.object.number, reason);
+    mlx5_wq_set_mode(dev, &rq->wq, WQ_FLUSHING);
+    mlx5_wq_post_event(dev, &rq->wq, EQE_WQ_CATAS_ERROR);
+}
+
+static bool has_wqe(Mlx5sim *dev, Rq *rq)
+{
+    const Ring *ring = &rq->wq.receive;
+    uint8_t record[SIZE(wq_record)];
+
+    if (rq->wq.mode != WQ_RUNNING || rq->wq.stalled) {
+        return false;
+    }
+    if (rq->posted != ring->head) {
+        return true;
+    }
+    if (!mlx5_wq_read_record(dev, &rq->wq, record)) {
+        give_up(dev, rq, "its doorbell record cannot be read");
+        return false;
+    }
+    rq->posted = GET(wq_record, receive_counter, record);
+    if ((uint16_t)(rq->posted - ring->head) > 1u << ring->log_size) {
+        give_up(dev, rq, "its doorbell record counts more receives than the "
+                "ring holds");
+        return false;
+    }
+    return rq->posted != ring->head;
+}
+
+static bool fetch(Mlx5sim *dev, Rq *rq, ReceiveWqe *wqe)
+{
+    const WorkQueue *wq = &rq->wq;
+
+    wqe->size = 1u << wq->receive.log_stride;
+    if (!mlx5_buffer_read(dev, &wq->object, wq->buffer,
+                          (uint64_t)head_slot(rq) * wqe->size, wqe->bytes,
+                          wqe->size)) {
+        give_up(dev, rq, "its ring cannot be read");
+        return false;
+    }
+    return true;
+}
+
+/* A frame never spans two WQEs: a filler CQE gives the rest of one back. */
+static void fill_up(Mlx5sim *dev, Rq *rq)
+{
+    uint8_t entry[SIZE(routed_cqe)];
+    ReceiveWqe wqe;
+
+    if (fetch(dev, rq, &wqe)) {
+        draft(dev, rq, entry);
+        SET(cqe, filler, entry, 1);
+        SET(cqe, consumed_strides, entry,
+            strides_per_wqe(rq) - rq->strides_used);
+        pass_wqe(rq, &wqe);
+        mlx5_rq_complete(dev, rq, entry);
+    }
+}
+
+bool mlx5_rq_prepare(Mlx5sim *dev, Rq *rq, const Arrival *arrival)
+{
+    if (rq->strides_used && has_wqe(dev, rq) &&
+        rq->strides_used + strides_for(rq, arrival) > strides_per_wqe(rq)) {
+        fill_up(dev, rq);
+    }
+    if (has_wqe(dev, rq) || rq->wq.mode != WQ_RUNNING) {
+        rq->drop_from = 0;
+        return true;
+    }
+    if (!rq->drop_from) {
+        rq->drop_from = device_now(dev) + PATIENCE;
+    }
+    return device_now(dev) >= rq->drop_from;
+}
+
+static WqeError too_long(Mlx5sim *dev, const Rq *rq, uint32_t size)
+{
+    mlx5_guest_error(dev, "rq 0x%x, WQE 0x%x: it has no room for a frame of "
+                     "%u bytes", rq->wq.object.number, head_slot(rq), size);
+    return WQE_BAD_LENGTH;
+}
+
+static WqeError write_at(Mlx5sim *dev, const Rq *rq, const uint8_t *segment,
+                         uint32_t offset, const uint8_t *bytes, uint32_t size)
+{
+    Access access = {
+        .key = GET(wqe_data_seg, lkey, segment),
+        .pd = GET(wq, pd, rq_ring_context(rq)),
+        .address = GET(wqe_data_seg, addr, segment) + offset,
+    };
+
+    return access_error(mlx5_mkey_write(dev, access, bytes, size));
+}
+
+static WqeError scatter(Mlx5sim *dev, const Rq *rq, const ReceiveWqe *wqe,
+                        const uint8_t *bytes, uint32_t size)
+{
+    const uint8_t *segment = wqe->bytes;
+    WqeError error = WQE_OK;
+
+    for (uint32_t done = 0, run; !error && done < size; done += run) {
+        if (segment == wqe->bytes + wqe->size ||
+            GET(wqe_data_seg, lkey, segment) == END_OF_LIST) {
+            return too_long(dev, rq, size);
+        }
+        run = MIN(GET(wqe_data_seg, byte_count, segment), size - done);
+        error = run ? write_at(dev, rq, segment, 0, bytes + done, run) : WQE_OK;
+        segment += WQE_SEGMENT;
+    }
+    return error;
+}
+
+static WqeError store(Mlx5sim *dev, const Rq *rq, const ReceiveWqe *wqe,
+                      const Arrival *arrival)
+{
+    const uint8_t *segment = wqe->bytes + SIZE(wqe_link_seg);
+    const uint8_t *bytes = arrival->frame->bytes;
+    uint32_t size = stored_size(rq, arrival);
+    uint32_t offset = (rq->strides_used << log_stride(rq)) + shift(rq);
+    g_autofree uint8_t *untagged = NULL;
+
+    if (strips_tag(rq, arrival)) {
+        untagged = g_memdup2(bytes + VLAN_TAG, size);
+        bytes = memcpy(untagged, bytes, ETHERTYPE_OFFSET);
+    }
+    if (!rq_is_striding(rq)) {
+        return scatter(dev, rq, wqe, bytes, size);
+    }
+    if (rq->strides_used + strides_for(rq, arrival) > strides_per_wqe(rq) ||
+        offset + size > GET(wqe_data_seg, byte_count, segment)) {
+        return too_long(dev, rq, size);
+    }
+    return write_at(dev, rq, segment, offset, bytes, size);
+}
+
+static void succeed(Mlx5sim *dev, Rq *rq, const ReceiveWqe *wqe,
+                    const Arrival *arrival)
+{
+    uint8_t entry[SIZE(routed_cqe)];
+
+    draft(dev, rq, entry);
+    mlx5_rq_describe(arrival, strips_tag(rq, arrival), entry);
+    SET(cqe, byte_cnt, entry, stored_size(rq, arrival));
+    if (rq_is_striding(rq)) {
+        SET(cqe, byte_cnt, entry, stored_size(rq, arrival) + shift(rq));
+        SET(cqe, consumed_strides, entry, strides_for(rq, arrival));
+        rq->strides_used += strides_for(rq, arrival);
+    }
+    if (!rq_is_striding(rq) || rq->strides_used >= strides_per_wqe(rq)) {
+        pass_wqe(rq, wqe);
+    }
+    mlx5_rq_complete(dev, rq, entry);
+}
+
+/* A receive WQE has no control segment, so rules are shown a made-up one. */
+static Verdict pass_gate(Mlx5sim *dev, const Rq *rq)
+{
+    const Object *object = &rq->wq.object;
+    uint8_t control[1 << LOG_SEND_BLOCK] = { };
+    Event event = {
+        .kind = EVENT_WQE,
+        .role = object->role,
+        .subject = { object->type, object->number },
+        .variant = WQE_RECEIVE,
+        .bytes = control,
+        .size = sizeof(control),
+    };
+    Verdict verdict;
+
+    SET(wqe, opcode, control, WQE_RECEIVE);
+    SET(wqe, qpn, control, object->number);
+    SET(wqe, wqe_index, control, rq->wq.receive.head);
+    verdict = fault_gate(dev, &event);
+    fault_gate_end(dev, &event);
+    return verdict;
+}
+
+void mlx5_rq_receive(Mlx5sim *dev, Rq *rq, const Arrival *arrival)
+{
+    ReceiveWqe wqe;
+    Verdict verdict;
+    WqeError error;
+
+    if (!has_wqe(dev, rq)) {
+        if (rq->wq.mode == WQ_RUNNING) {
+            mlx5_q_counter_add(dev, GET(rqc, counter_set_id, rq->wq.context),
+                               PLACE(query_q_counter_out, out_of_buffer));
+        }
+        return;
+    }
+    verdict = pass_gate(dev, rq);
+    rq->wq.stalled = verdict.hold;
+    if (verdict.drop || !fetch(dev, rq, &wqe)) {
+        return;
+    }
+    error = verdict.fail ? load_be32(verdict.failure) | WQE_FAILED
+                         : store(dev, rq, &wqe, arrival);
+    if (error) {
+        fail(dev, rq, error);
+    } else {
+        succeed(dev, rq, &wqe, arrival);
+    }
+}

@@ -1,0 +1,205 @@
+/*
+ * A received frame's way through the flow tables to its queues
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "eth/flow.h"
+#include "eth/port.h"
+#include "eth/rss.h"
+#include "eth/steering.h"
+
+/* Tables may form loops and fan out, so a frame's journey is cut short. */
+#define MAX_HOPS 256
+#define MAX_COPIES (1 << LOG_MAX_DESTINATIONS)
+
+#define KEY(name, value) SET(fte_match_set_lyr_2_4, name, key, value)
+
+enum { BLOCK_UNICAST = 1, BLOCK_MULTICAST = 2 };
+
+typedef struct Hop {
+    uint32_t table;
+    uint32_t flow_tag;
+} Hop;
+
+typedef struct Copy {
+    Rq *rq;
+    Arrival arrival;
+} Copy;
+
+typedef struct Journey {
+    Mlx5sim *dev;
+    const Frame *frame;
+    Headers headers;
+    uint8_t key[MATCH_SIZE];
+    unsigned hop_count;
+    Hop hops[MAX_HOPS];
+    unsigned copy_count;
+    Copy copies[MAX_COPIES];
+} Journey;
+
+static void describe_ip(const uint8_t *frame, const Headers *headers,
+                        uint8_t *key)
+{
+    const uint8_t *ip = frame + headers->network;
+    const uint8_t *source = frame + ip_source_at(headers);
+    uint32_t size = ip_address_size(headers);
+    uint32_t padding = 16 - size;
+
+    KEY(ip_version, headers->ip_version);
+    KEY(ip_protocol, headers->protocol);
+    KEY(frag, headers->fragment);
+    if (headers->ip_version == 4) {
+        KEY(ip_dscp, GET(ipv4_header, ip_dscp, ip));
+        KEY(ip_ecn, GET(ipv4_header, ip_ecn, ip));
+        KEY(ipv4_ihl, GET(ipv4_header, ip_ihl, ip));
+        KEY(ttl_hoplimit, GET(ipv4_header, ip_ttl, ip));
+    } else {
+        KEY(ip_dscp, GET(ipv6_header, ip6_dscp, ip));
+        KEY(ip_ecn, GET(ipv6_header, ip6_ecn, ip));
+        KEY(ttl_hoplimit, GET(ipv6_header, ip6_hop_limit, ip));
+    }
+    memcpy(AT(fte_match_set_lyr_2_4, src_ipv4_src_ipv6, key) + padding, source,
+           size);
+    memcpy(AT(fte_match_set_lyr_2_4, dst_ipv4_dst_ipv6, key) + padding,
+           source + size, size);
+}
+
+/* The frame in the format that entries match on. */
+static void describe(const uint8_t *frame, const Headers *headers, uint8_t *key)
+{
+    const uint8_t *ports = frame + headers->transport;
+
+    memset(key, 0, MATCH_SIZE);
+    memcpy(AT(fte_match_set_lyr_2_4, dmac_47_16, key), frame, MAC_SIZE);
+    memcpy(AT(fte_match_set_lyr_2_4, smac_47_16, key), frame + MAC_SIZE,
+           MAC_SIZE);
+    KEY(ethertype, headers->ethertype);
+    if (headers->tags) {
+        KEY(cvlan_tag, load_be16(frame + ETHERTYPE_OFFSET) == ETHERTYPE_VLAN);
+        KEY(svlan_tag, load_be16(frame + ETHERTYPE_OFFSET) == ETHERTYPE_QINQ);
+        memcpy(AT(fte_match_set_lyr_2_4, first_prio, key),
+               frame + ETHERNET_HEADER, 2);
+    }
+    if (headers->ip_version) {
+        describe_ip(frame, headers, key);
+    }
+    if (headers->transport && headers->protocol == IP_PROTOCOL_UDP) {
+        memcpy(AT(fte_match_set_lyr_2_4, udp_sport, key), ports, 4);
+    } else if (headers->transport) {
+        memcpy(AT(fte_match_set_lyr_2_4, tcp_sport, key), ports, 4);
+        KEY(tcp_flags, GET(tcp_header, tcp_flags, ports));
+    }
+}
+
+/* A TIR may refuse what its own transport domain has sent. */
+static bool blocks(const Journey *journey, const Transport *tir)
+{
+    ObjectId sender = journey->frame->sender;
+    const WorkQueue *sq = sender.type != OBJ_SQ ? NULL :
+        mlx5_object_find(journey->dev, OBJ_SQ, sender.number);
+    const Transport *tis = !sq ? NULL :
+        mlx5_object_find(journey->dev, OBJ_TIS,
+                         GET(sqc, tis_num_0, sq->context));
+
+    if (!tis) {
+        return sender.type == OBJ_SQ;
+    }
+    return GET(tisc, transport_domain, tis->context) ==
+           GET(tirc, transport_domain, tir->context) &&
+           GET(tirc, self_lb_block, tir->context) &
+           (mlx5_frame_cast(journey->frame->bytes) == UNICAST
+            ? BLOCK_UNICAST : BLOCK_MULTICAST);
+}
+
+static void go_to_tir(Journey *journey, uint32_t number, uint32_t flow_tag)
+{
+    const Transport *tir = mlx5_object_find(journey->dev, OBJ_TIR, number);
+    Copy copy = { .arrival = { journey->frame, &journey->headers, flow_tag } };
+
+    if (!tir || journey->copy_count == MAX_COPIES || blocks(journey, tir)) {
+        return;
+    }
+    copy.rq = mlx5_tir_choose(journey->dev, tir, &copy.arrival);
+    for (unsigned i = 0; i < journey->copy_count; i++) {
+        if (journey->copies[i].rq == copy.rq) {
+            return;
+        }
+    }
+    if (copy.rq) {
+        journey->copies[journey->copy_count++] = copy;
+    }
+}
+
+static void go_to_table(Journey *journey, uint32_t number, uint32_t flow_tag)
+{
+    if (journey->hop_count < MAX_HOPS) {
+        journey->hops[journey->hop_count++] = (Hop) { number, flow_tag };
+    }
+}
+
+static void follow(Journey *journey, const FlowEntry *entry, uint32_t flow_tag)
+{
+    const Object *list = &entry->object;
+
+    for (size_t i = 0; i < list->data_size / SIZE(dest_format_struct); i++) {
+        const uint8_t *destination = list->data + i * SIZE(dest_format_struct);
+        uint32_t id = GET(dest_format_struct, destination_id, destination);
+
+        if (GET(dest_format_struct, destination_type, destination) ==
+            DESTINATION_TIR) {
+            go_to_tir(journey, id, flow_tag);
+        } else {
+            go_to_table(journey, id, flow_tag);
+        }
+    }
+}
+
+static void visit(Journey *journey, Hop hop)
+{
+    const FlowTable *table = mlx5_object_find(journey->dev, OBJ_FLOW_TABLE,
+                                              hop.table);
+    const FlowEntry *entry = !table ? NULL :
+        mlx5_flow_match(journey->dev, table, journey->key);
+
+    if (entry) {
+        follow(journey, entry, entry->flow_tag ?: hop.flow_tag);
+    } else if (table && GET(flow_table_context, table_miss_action,
+                            table->context) == MISS_FORWARDS) {
+        go_to_table(journey, GET(flow_table_context, table_miss_id,
+                                 table->context), hop.flow_tag);
+    }
+}
+
+bool mlx5_eth_receive(Mlx5sim *dev, const Frame *frame)
+{
+    Journey journey;
+    bool ready = true;
+
+    /* The MTU may have shrunk, and the buffers with it, since it arrived. */
+    if (frame->size + FCS_SIZE > dev->wire->mtu) {
+        dev->wire->received.too_long++;
+        return true;
+    }
+    journey.dev = dev;
+    journey.frame = frame;
+    journey.headers = mlx5_headers_parse(frame->bytes, frame->size);
+    journey.hop_count = journey.copy_count = 0;
+    describe(frame->bytes, &journey.headers, journey.key);
+    go_to_table(&journey, dev->port->root_table, 0);
+    for (unsigned i = 0; i < journey.hop_count; i++) {
+        visit(&journey, journey.hops[i]);
+    }
+    for (Copy *c = journey.copies; c < journey.copies + journey.copy_count;
+         c++) {
+        ready &= mlx5_rq_prepare(dev, c->rq, &c->arrival);
+    }
+    for (unsigned i = 0; ready && i < journey.copy_count; i++) {
+        mlx5_rq_receive(dev, journey.copies[i].rq, &journey.copies[i].arrival);
+    }
+    if (ready && journey.copy_count) {
+        traffic_count(&dev->port->received[mlx5_frame_cast(frame->bytes)],
+                      frame->size);
+    }
+    return ready;
+}

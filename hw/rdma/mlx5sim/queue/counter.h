@@ -1,0 +1,18 @@
+/*
+ * Q counters: sets of event counts that queues share
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_QUEUE_COUNTER_H
+#define MLX5SIM_QUEUE_COUNTER_H
+
+#include "base/command.h"
+
+extern const ObjectClass mlx5_q_counter_class;
+CommandHandler mlx5_query_q_counter;
+
+/* Count one at @place, a field of query_q_counter_out, if @set exists. */
+void mlx5_q_counter_add(Mlx5sim *dev, uint32_t set, unsigned place);
+
+#endif
