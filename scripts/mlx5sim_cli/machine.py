@@ -18,6 +18,7 @@ from typing import BinaryIO
 
 from . import cache, guest_root, initramfs, process, qemu_arguments, qmp
 from .errors import SetupError, UsageError
+from .network import Network
 from .parts import Parts
 from .plan import Plan, Rules
 
@@ -92,7 +93,8 @@ def add_rules(monitor: qmp.Qmp, all_rules: Sequence[Rules]) -> None:
 def validate(qemu: Path, plan: Plan) -> None:
     """Have the device itself judge a plan's rules and properties, without booting anything."""
     with tempfile.TemporaryDirectory() as scratch:
-        board = qemu_arguments.board(replace(plan, nics=1, cpus=1, memory_mib=16), "tcg")
+        board = qemu_arguments.board(replace(plan, nics=1, cpus=1, memory_mib=16,
+                                             network=Network()), "tcg")
         with _qemu([qemu, *board], Path(scratch) / "qemu.log") as (_, monitor):
             add_rules(monitor, plan.rules)
 

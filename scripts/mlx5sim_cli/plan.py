@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .network import Network
+
 MAX_NICS = 8
 MAX_CPUS = 64
 
@@ -33,6 +35,7 @@ class Plan:
     share: Path | None = None
     keep_grace_period: bool = False
     show_traces: bool = False
+    network: Network = Network()
     # Whether to start from a saved guest; and whether this is the guest to be saved.
     warm: bool = False
     pause: bool = False

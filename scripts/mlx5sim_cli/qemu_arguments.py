@@ -45,6 +45,22 @@ def nic_addresses(plan: Plan) -> list[str]:
     return [f"0000:{number + 1:02x}:00.0" for number in range(plan.nics)]
 
 
+def _cables(plan: Plan) -> list[str]:
+    """One NIC is cabled to libslirp. Several share a hub, which libslirp joins if it is wanted."""
+    network = plan.network
+    outside = network.netdev or network.user_netdev()
+    if plan.nics == 1:
+        netdevs = [f"{outside},id=net0"]
+    else:
+        netdevs = [f"hubport,hubid=0,id=net{number}" for number in range(plan.nics)]
+        if network.open or network.forwards or network.netdev:
+            netdevs += [f"{outside},id=outside", "hubport,hubid=0,id=uplink,netdev=outside"]
+    arguments = [word for netdev in netdevs for word in ("-netdev", netdev)]
+    if network.pcap:
+        arguments += ["-object", option("filter-dump", id="pcap", netdev="net0", file=network.pcap)]
+    return arguments
+
+
 def board(plan: Plan, accel: str) -> list[str]:
     """The machine and its NICs: enough to start QEMU and have it check rules and properties."""
     arguments = [
@@ -54,16 +70,14 @@ def board(plan: Plan, accel: str) -> list[str]:
         "-smp", str(plan.cpus), "-m", f"{plan.memory_mib}M",
         "-action", "reboot=shutdown,shutdown=pause"]
     for number in range(plan.nics):
-        cable = (option("user", restrict="on") if plan.nics == 1 else option("hubport", hubid=0))
         properties = {"id": f"nic{number}", "bus": f"slot{number}", "netdev": f"net{number}",
                       "mac": f"52:54:00:15:b3:{number:02x}",
                       **(plan.properties if number == 0 else {})}
         arguments += [
             "-device", option("pcie-root-port", id=f"slot{number}", chassis=number + 1,
                               addr=f"{0x10 + number:x}"),
-            "-netdev", f"{cable},id=net{number}",
             "-device", option("mlx5sim", **properties)]
-    return arguments
+    return arguments + _cables(plan)
 
 
 def console(output: Path, keyboard: Path) -> list[str]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import options, outcome, parts, properties, session, text_file
+from . import network, options, outcome, parts, properties, session, text_file
 from .errors import UsageError
 from .plan import MAX_CPUS, MAX_NICS, Plan, Rules
 from .progress import say
@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="set a property of the device")
     add("--nics", metavar="N", type=options.integer(1, MAX_NICS), default=1,
         help="NICs, cabled together")
+    network.add_arguments(parser)
     add("--cpus", metavar="N", type=options.integer(1, MAX_CPUS), default=1, help="guest CPUs")
     add("--memory", metavar="MIB", type=options.integer(256, 2**20), default=Plan.memory_mib,
         help="guest memory (default %(default)s)")
@@ -75,7 +76,7 @@ def make_plan(args: argparse.Namespace, interactive: bool) -> Plan:
     return Plan(command, tuple(_rules(args.rules)), _properties(args), args.adversarial,
                 tuple(args.packages), args.nics, args.cpus, args.memory, timeout or None,
                 share=None if args.no_share else Path.cwd(), warm=args.warm,
-                show_traces=args.fw_trace)
+                show_traces=args.fw_trace, network=network.chosen(args))
 
 
 def _writer(descriptor: int) -> Sink:

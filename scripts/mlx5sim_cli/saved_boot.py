@@ -6,6 +6,7 @@ from pathlib import Path
 
 from . import PROJECT, cache, guest_root, machine, qemu_arguments
 from .errors import SetupError
+from .network import Network
 from .parts import Parts
 from .plan import Plan
 from .supervisor import Sinks, Supervisor
@@ -52,7 +53,7 @@ def _save(parts: Parts, plan: Plan, target: Path) -> None:
 
 def find(parts: Parts, plan: Plan) -> Path | None:
     """Return the folder of a saved guest that the plan can start from, making it if need be."""
-    if (not plan.warm or FAULT_PROPERTIES & plan.properties.keys()
+    if (not plan.warm or plan.network != Network() or FAULT_PROPERTIES & plan.properties.keys()
             or "\nCONFIG_MLX5_CORE=y" in (parts.kernel.folder / "config").read_text()):
         return None
     # Only what shapes the guest before the driver is bound.

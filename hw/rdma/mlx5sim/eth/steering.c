@@ -15,7 +15,8 @@
 
 #define KEY(name, value) SET(fte_match_set_lyr_2_4, name, key, value)
 
-enum { BLOCK_UNICAST = 1, BLOCK_MULTICAST = 2 };
+/* Whatever its name says, a bit of self_lb_block lets frames in. */
+enum { LOOP_UNICAST = 1, LOOP_MULTICAST = 2 };
 
 typedef struct Hop {
     uint32_t table;
@@ -92,7 +93,7 @@ static void describe(const uint8_t *frame, const Headers *headers, uint8_t *key)
     }
 }
 
-/* A TIR may refuse what its own transport domain has sent. */
+/* A TIR must ask for what its own transport domain has sent. */
 static bool blocks(const Journey *journey, const Transport *tir)
 {
     ObjectId sender = journey->frame->sender;
@@ -107,9 +108,9 @@ static bool blocks(const Journey *journey, const Transport *tir)
     }
     return GET(tisc, transport_domain, tis->context) ==
            GET(tirc, transport_domain, tir->context) &&
-           GET(tirc, self_lb_block, tir->context) &
-           (mlx5_frame_cast(journey->frame->bytes) == UNICAST
-            ? BLOCK_UNICAST : BLOCK_MULTICAST);
+           !(GET(tirc, self_lb_block, tir->context) &
+             (mlx5_frame_cast(journey->frame->bytes) == UNICAST
+              ? LOOP_UNICAST : LOOP_MULTICAST));
 }
 
 static void go_to_tir(Journey *journey, uint32_t number, uint32_t flow_tag)

@@ -42,6 +42,7 @@ static const Capability general[] = {
     { GENERAL(cq_period_mode_modify), 1 },
     { GENERAL(cq_period_start_from_cqe), 1 },
     { GENERAL(striding_rq), 1 },
+    { GENERAL(umr_ptr_rlky), 1 },
     { GENERAL(ext_stride_num_range), 1 },
     { GENERAL(log_min_stride_sz_rq), LOG_MIN_STRIDE },
     { GENERAL(log_max_stride_sz_rq), LOG_MAX_STRIDE },
