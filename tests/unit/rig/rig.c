@@ -217,3 +217,8 @@ void rig_migrate(Rig *rig)
     again = mlx5sim_save(rig->dev);
     g_assert_true(g_bytes_equal(state, again));
 }
+
+unsigned rig_rounds(unsigned usual)
+{
+    return g_strcmp0(g_getenv("MLX5SIM_FULL"), "1") ? usual : 25 * usual;
+}

@@ -50,6 +50,9 @@ void rig_add_rules(Rig *rig, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Move all state to a new device, as a migration does. */
 void rig_migrate(Rig *rig);
 
+/* How long a seeded test goes on: @usual rounds, or many more in a full run. */
+unsigned rig_rounds(unsigned usual);
+
 /* Define a test.  Its rig has had driver_open(), or nothing at all. */
 #define TEST(name) DEFINE_TEST(name, rig_open)
 #define COLD_TEST(name) DEFINE_TEST(name, rig_new)

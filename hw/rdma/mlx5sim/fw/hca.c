@@ -22,7 +22,7 @@ static void drop_leaked_objects(Command *cmd, uint16_t uid)
         Object *object = link->data;
 
         older = link->prev;
-        if (!uid || object->uid == uid) {
+        if (object != cmd->object && (!uid || object->uid == uid)) {
             oldest = (ObjectId) { object->type, object->number };
             mlx5_object_destroy(dev, object);
             leaked++;
@@ -112,6 +112,11 @@ bool mlx5_query_adapter(Mlx5sim *dev, Command *cmd)
 
 bool mlx5_create_uctx(Mlx5sim *dev, Command *cmd)
 {
+    /* Its objects would outlive it when its creator's context went. */
+    if (cmd->uid) {
+        return mlx5_refuse(cmd, STATUS_BAD_PARAM,
+                           "only the kernel may create a user context");
+    }
     return !GET(uctx, cap, AT(create_uctx_in, uctx, cmd->in)) ||
            mlx5_refuse(cmd, STATUS_BAD_PARAM,
                        "uctx_cap offers no special rights");

@@ -1,0 +1,275 @@
+/*
+ * Saving and loading
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "rig/rig.h"
+
+#define SAMPLE "state-1.bin"
+
+/* Work that is under way, in as many forms as possible. */
+typedef struct Work {
+    Qp *umr;
+    Qp *moderated;
+    Qp *flushing;
+    uint32_t key;
+    uint32_t uid;
+    Command *held_command;
+    Command *held_reply;
+} Work;
+
+static const uint64_t pages[] = { 0x11000, 0x22000, 0x33000 };
+
+static void work_clear(Work *work)
+{
+    command_free(work->held_command);
+    command_free(work->held_reply);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Work, work_clear)
+
+/* The stored sample was saved after this, so it must not change. */
+static Work begin_work(Rig *rig)
+{
+    Driver *driver = rig->driver;
+    Work work = { };
+    Wqe umr;
+
+    work.uid = command_do(driver, "CREATE_UCTX", NULL);
+    work.umr = umr_qp_open(driver);
+    work.flushing = qp_open(driver, NULL);
+    work.moderated = qp_create(cq_create(driver, 4, "cq_period=50 "
+                                         "cq_max_count=9"), NULL);
+    work.key = mkey_create_free(driver, 8);
+    qp_start(work.moderated, NULL);
+    qp_modify(work.flushing, "2ERR_QP");
+    cq_arm(work.moderated->cq, false);
+    ring_nop(&work.moderated->send);
+
+    rig_add_rules(rig, "on cqe queue=umr nth=1 do hold for=2ms\n"
+                  "on wqe opcode=UMR do hold until=go\n"
+                  "on cqe queue=umr nth=3 do edit byte_cnt=3\n"
+                  "on cmd opcode=ALLOC_PD do hold for=1ms\n"
+                  "on reply opcode=QUERY_ADAPTER do hold\n"
+                  "on time at=3ms after=begun do state link=down");
+    mlx5sim_signal(rig->dev, "begun", NULL);
+    ring_nop(&work.umr->send);
+    umr = umr_new(work.key, UMR_ENABLE, "len=77");
+    umr_add_inline(&umr, pages, G_N_ELEMENTS(pages));
+    ring_send(&work.umr->send, &umr);
+    work.held_command = command_new(driver, "ALLOC_PD", NULL);
+    work.held_reply = command_new(driver, "QUERY_ADAPTER", NULL);
+    command_post(work.held_command);
+    command_post(work.held_reply);
+    g_assert_cmpuint(mlx5sim_stats(rig->dev).held, ==, 4);
+    return work;
+}
+
+static void finish_work(Rig *rig, Work *work)
+{
+    Driver *driver = rig->driver;
+
+    ring_receive_into(&work->flushing->receive, driver->lkey, 0, 1);
+    eq_expect_none(driver->completions);
+    g_assert_false(command_poll(work->held_command));
+    driver_wait(driver, MILLISECOND);
+    eq_expect(driver->completions, "cqn=%u", work->moderated->cq->number);
+    g_assert_true(command_poll(work->held_command));
+    command_expect(work->held_command, "status=OK pd=%u", driver->pd + 1);
+    cq_expect_none(work->umr->cq);
+
+    driver_wait(driver, 2 * MILLISECOND);
+    cq_expect(work->umr->cq, "wqe_counter=0");
+    cq_expect(work->flushing->cq, "opcode=RESP_ERR");
+    eq_expect(driver->events, "type=PORT_CHANGE");
+
+    mlx5sim_signal(rig->dev, "go", NULL);
+    cq_expect(work->umr->cq, "opcode=REQ sop=UMR wqe_counter=1");
+    cq_expect(work->umr->cq, "byte_cnt=3 wqe_counter=%u",
+              ring_nop(&work->umr->send));
+    mkey_expect(driver, work->key, "free=0 len=77");
+    mkey_expect_pages(driver, work->key, pages, G_N_ELEMENTS(pages));
+
+    g_assert_cmpuint(mlx5sim_release(rig->dev), ==, 1);
+    driver_wait(driver, 0);
+    g_assert_true(command_poll(work->held_reply));
+    command_expect(work->held_reply, "vsd_vendor_id=0x15b3");
+    rig_expect_refusal(rig, command_new(driver, "DEALLOC_PD", "number=%u",
+                                        driver->pd),
+                       "BAD_RES_STATE", "still use");
+}
+
+static void load(Rig *rig, GBytes *state)
+{
+    GError *error = NULL;
+
+    mlx5sim_load(rig->dev, state, &error);
+    g_assert_no_error(error);
+}
+
+TEST(work_goes_on_in_another_device)
+{
+    g_auto(Work) work = begin_work(rig);
+
+    rig_migrate(rig);
+    finish_work(rig, &work);
+}
+
+TEST(loading_replaces_all_that_was_there)
+{
+    g_auto(Work) work = begin_work(rig);
+    g_autoptr(GBytes) state = mlx5sim_save(rig->dev);
+
+    qp_open(driver, NULL);
+    rig_add_rules(rig, "on cmd do drop");
+    load(rig, state);
+    finish_work(rig, &work);
+}
+
+COLD_TEST(hostile_mode_goes_on_as_it_would_have)
+{
+    g_autoptr(Rig) stays = rig_open(NULL);
+    g_autoptr(Rig) moves = rig_open(NULL);
+    Qp *qps[] = { umr_qp_open(stays->driver), umr_qp_open(moves->driver) };
+
+    mlx5sim_set_hostile(stays->dev, "umr", NULL);
+    mlx5sim_set_hostile(moves->dev, "umr", NULL);
+    for (unsigned i = 0; i < 60; i++) {
+        ring_nop(&qps[0]->send);
+        ring_nop(&qps[1]->send);
+        rig_migrate(moves);
+    }
+    g_assert_cmpstr(stays->journal->str, !=, "");
+    g_assert_cmpstr(stays->journal->str, ==, moves->journal->str);
+}
+
+static void expect_refused(Rig *rig, const uint8_t *bytes, size_t size,
+                           const char *words)
+{
+    g_autoptr(GBytes) state = g_bytes_new(bytes, size);
+    g_autoptr(GError) error = NULL;
+
+    g_assert_false(mlx5sim_load(rig->dev, state, &error));
+    g_assert_nonnull(strstr(error->message, words));
+}
+
+TEST(failed_load_leaves_the_device_as_it_was)
+{
+    g_auto(Work) work = begin_work(rig);
+    g_autoptr(GBytes) before = mlx5sim_save(rig->dev);
+    g_autoptr(GBytes) after = NULL;
+    size_t size = g_bytes_get_size(before);
+    g_autofree uint8_t *bytes = g_malloc0(size + 1);
+
+    memcpy(bytes, g_bytes_get_data(before, NULL), size);
+    for (size_t cut = 0; cut < size; cut += 1 + size / 200) {
+        expect_refused(rig, bytes, cut, "cannot load the saved state");
+    }
+    expect_refused(rig, bytes, size + 1, "more than state");
+    bytes[4]++;
+    expect_refused(rig, bytes, size, "newer mlx5sim");
+    bytes[0]++;
+    expect_refused(rig, bytes, size, "not mlx5sim's");
+    after = mlx5sim_save(rig->dev);
+    g_assert_true(g_bytes_equal(before, after));
+    finish_work(rig, &work);
+}
+
+/* Most of the state is empty tables, so aim near what is not. */
+static GBytes *damage(GRand *rand, GBytes *state)
+{
+    static const uint8_t values[] = { 0, 1, 2, 0x0d, 0x40, 0x7f, 0x80, 0xff };
+    size_t size;
+    uint8_t *bytes = g_bytes_unref_to_data(g_bytes_ref(state), &size);
+
+    do {
+        size_t at;
+
+        do {
+            at = g_rand_int(rand) % (size - 8);
+        } while (!bytes[at]);
+        bytes[at + g_rand_int(rand) % 8] =
+            values[g_rand_int(rand) % sizeof(values)];
+    } while (g_rand_boolean(rand));
+    return g_bytes_new_take(bytes, size);
+}
+
+static void try_command(Driver *driver, const char *name, uint32_t number)
+{
+    g_autoptr(Command) cmd = command_new(driver, name, "number=%u", number);
+
+    command_post(cmd);
+    driver->busy_slots &= ~(1u << cmd->slot);
+}
+
+/* Whatever was loaded, using it must be safe; nothing more is promised. */
+static void exercise(Rig *rig, const Work *work)
+{
+    Qp *qps[] = { work->umr, work->moderated, work->flushing };
+
+    mlx5sim_release(rig->dev);
+    driver_wait(rig->driver, 4 * MILLISECOND);
+    for (size_t i = 0; i < G_N_ELEMENTS(qps); i++) {
+        Ring ring = qps[i]->send;
+
+        cq_arm(qps[i]->cq, false);
+        ring_nop(&ring);
+        try_command(rig->driver, "QUERY_QP", qps[i]->number);
+        try_command(rig->driver, "QUERY_CQ", qps[i]->cq->number);
+        try_command(rig->driver, "DESTROY_QP", qps[i]->number);
+    }
+    try_command(rig->driver, "QUERY_MKEY", work->key >> 8);
+    try_command(rig->driver, "DESTROY_UCTX", work->uid);
+    g_array_unref(mlx5sim_objects(rig->dev));
+    rig_migrate(rig);
+}
+
+TEST(damaged_state_is_refused_or_harmless)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    g_auto(Work) work = begin_work(rig);
+    g_autoptr(GBytes) state = mlx5sim_save(rig->dev);
+    unsigned rounds = rig_rounds(600), loaded = 0;
+    int64_t saved_at = rig->now;
+
+    rig->ignore_log = true;
+    for (unsigned round = 0; round < rounds; round++) {
+        g_autoptr(GBytes) damaged = damage(rand, state);
+
+        rig->now = saved_at;
+        if (mlx5sim_load(rig->dev, damaged, NULL)) {
+            exercise(rig, &work);
+            loaded++;
+        }
+    }
+    g_assert_cmpuint(loaded, >, rounds / 10);
+    g_assert_cmpuint(loaded, <, rounds);
+}
+
+/* With MLX5SIM_WRITE_SAMPLES set, this writes the sample first. */
+TEST(stored_state_still_loads_and_works)
+{
+    const char *path = g_test_get_filename(G_TEST_DIST, "samples", SAMPLE,
+                                           NULL);
+    g_auto(Work) work = begin_work(rig);
+    g_autoptr(GBytes) stored = NULL;
+    char *bytes;
+    size_t size;
+
+    if (g_getenv("MLX5SIM_WRITE_SAMPLES")) {
+        g_autoptr(GBytes) state = mlx5sim_save(rig->dev);
+
+        g_assert_true(g_file_set_contents(path, g_bytes_get_data(state, NULL),
+                                          g_bytes_get_size(state), NULL));
+    }
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        g_test_skip("there is no " SAMPLE "; MLX5SIM_WRITE_SAMPLES=1 makes it");
+        return;
+    }
+    g_assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    stored = g_bytes_new_take(bytes, size);
+    mlx5sim_reset(rig->dev);
+    load(rig, stored);
+    finish_work(rig, &work);
+}

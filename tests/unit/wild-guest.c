@@ -1,0 +1,261 @@
+/*
+ * A guest that does seeded nonsense, which the device must survive
+ *
+ * The sanitizers judge crashes and leaks, and the rig judges hangs.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "rig/rig.h"
+
+#define STEPS 1500
+#define QP_COUNT 3
+
+typedef struct Guest {
+    Rig *rig;
+    Driver *driver;
+    GRand *rand;
+    GPtrArray *command_names;
+    Qp *qps[QP_COUNT];
+    uint32_t key;
+    uint64_t scratch;
+    unsigned accepted;
+} Guest;
+
+static uint32_t below(Guest *guest, uint32_t limit)
+{
+    return g_rand_int(guest->rand) % limit;
+}
+
+static uint32_t some_object(Guest *guest)
+{
+    g_autoptr(GArray) objects = mlx5sim_objects(guest->rig->dev);
+
+    return !objects->len ? 0 :
+           g_array_index(objects, Mlx5simObjectInfo,
+                         below(guest, objects->len)).number;
+}
+
+/* Pure noise would rarely get past the first check. */
+static uint32_t some_dword(Guest *guest)
+{
+    switch (below(guest, 6)) {
+    case 0:
+        return g_rand_int(guest->rand);
+    case 1:
+        return UINT32_MAX - below(guest, 2);
+    case 2:
+        return below(guest, 32) << below(guest, 32);
+    case 3:
+        return below(guest, 8);
+    default:
+        return some_object(guest);
+    }
+}
+
+static void scribble(Guest *guest, uint8_t *bytes, size_t size)
+{
+    do {
+        wire_store(bytes + below(guest, size / 4) * 4, 4, some_dword(guest));
+    } while (below(guest, 3));
+}
+
+/* Give whichever of the usual fields @cmd has a value that could work. */
+static void make_plausible(Guest *guest, Command *cmd, const char *format)
+{
+    Driver *driver = guest->driver;
+    Qp *qp = guest->qps[below(guest, QP_COUNT)];
+    const struct {
+        const char *name;
+        uint64_t value;
+    } fields[] = {
+        { "pd", driver->pd }, { "uar_page", driver->uar },
+        { "c_eqn_or_apu_element", driver->completions->number },
+        { "cqn", qp->cq->number }, { "cqn_snd", qp->cq->number },
+        { "cqn_rcv", qp->cq->number }, { "qpn", qp->number },
+        { "dbr_addr", guest->scratch }, { "mkey_index", guest->key >> 8 },
+    };
+
+    wire_set("object_command", cmd->in, "number=%u", some_object(guest));
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        Mlx5simField field;
+
+        if (mlx5sim_field_find(format, fields[i].name, &field) &&
+            field.bit + field.width <= cmd->in_size * 8) {
+            mlx5sim_field_set(field, cmd->in, fields[i].value);
+        }
+    }
+}
+
+static void send_command(Guest *guest)
+{
+    GPtrArray *names = guest->command_names;
+    const char *name = names->pdata[below(guest, names->len)];
+    g_autoptr(Command) cmd = command_new(guest->driver, name, NULL);
+    Mlx5simCommand layout;
+
+    mlx5sim_command_find(wire_value("CMD", name), &layout);
+    make_plausible(guest, cmd, layout.in);
+    command_resize(cmd, cmd->in_size + below(guest, 16) * 8,
+                   cmd->out_size + below(guest, 300));
+    if (below(guest, 4)) {
+        scribble(guest, cmd->in + 4, cmd->in_size - 4);
+    }
+    command_post(cmd);
+    guest->accepted += command_poll(cmd) && !cmd->delivery && !cmd->out[0];
+    guest->driver->busy_slots = 0;
+}
+
+static void send_wqe(Guest *guest)
+{
+    static const char *const opcodes[] = {
+        "UMR", "UMR", "UMR", "NOP", "SEND", "SEND_INVAL", "RDMA_WRITE",
+        "RDMA_READ", "ATOMIC_FA",
+    };
+    const char *opcode = opcodes[below(guest, G_N_ELEMENTS(opcodes))];
+    Qp *qp = guest->qps[below(guest, QP_COUNT)];
+    bool is_umr = !strcmp(opcode, "UMR");
+    Wqe wqe = is_umr ? umr_new(guest->key, some_dword(guest), NULL)
+                     : wqe_new("opcode=%s signaled=1", opcode);
+
+    for (unsigned i = below(guest, 3); i < 3; i++) {
+        umr_add_pointer(&wqe, guest->driver->lkey, guest->scratch, 64);
+    }
+    if (below(guest, 2)) {
+        scribble(guest, wqe.bytes, wqe.size);
+    }
+    ring_send(&qp->send, &wqe);
+    if (qp->receive.address != qp->send.address) {
+        ring_receive_into(&qp->receive, guest->driver->lkey, guest->scratch,
+                          below(guest, GUEST_PAGE));
+    }
+    while (cq_poll(qp->cq) && below(guest, 16)) {
+        cq_arm(qp->cq, below(guest, 2));
+    }
+}
+
+/* A queue in error executes nothing, and soon every queue would be. */
+static void revive_qp(Guest *guest)
+{
+    static const char *const steps[] = {
+        "2RST_QP", "RST2INIT_QP", "INIT2RTR_QP", "RTR2RTS_QP"
+    };
+    Qp *qp = guest->qps[below(guest, QP_COUNT)];
+
+    ring_reset(&qp->send);
+    ring_reset(&qp->receive);
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        g_autoptr(Command) cmd = command_new(guest->driver, steps[i],
+                                             "number=%u", qp->number);
+
+        command_post(cmd);
+        guest->driver->busy_slots = 0;
+    }
+}
+
+static void touch_register(Guest *guest)
+{
+    static const unsigned doorbells[] = { 0x20, 0x24, 0x40, 0x48, 0x800 };
+    uint64_t offset = (uint64_t)guest->driver->uar * GUEST_PAGE +
+                      doorbells[below(guest, G_N_ELEMENTS(doorbells))];
+    unsigned size = 1 << below(guest, 4);
+
+    if (!below(guest, 3)) {
+        offset = below(guest, below(guest, 2) ? 0x1020 : MLX5SIM_BAR_SIZE - 8);
+    }
+    mlx5sim_read(guest->rig->dev, offset, size);
+    bar_write(guest->driver, offset,
+              (uint64_t)some_dword(guest) << 32 | some_dword(guest), size);
+    mlx5sim_gateway_write(guest->rig->dev, below(guest, MLX5SIM_GATEWAY_SIZE),
+                          some_dword(guest));
+}
+
+/* The device reads these whenever it likes. */
+static void damage_memory(Guest *guest)
+{
+    Qp *qp = guest->qps[below(guest, QP_COUNT)];
+    uint64_t places[] = {
+        qp->send.record, qp->cq->record, qp->receive.address, guest->scratch,
+        guest->driver->command_queue,
+    };
+    uint64_t address = places[below(guest, G_N_ELEMENTS(places))];
+    uint8_t bytes[ENTRY_SIZE];
+
+    memory_read(guest->driver, address, bytes, sizeof(bytes));
+    wire_set("cmd_layout", bytes, "ownership=1");
+    scribble(guest, bytes, sizeof(bytes));
+    memory_write(guest->driver, address, bytes, sizeof(bytes));
+    bar_write(guest->driver, wire_offset("init_seg", "cmd_dbell"),
+              some_dword(guest), 4);
+}
+
+static void pass_time(Guest *guest)
+{
+    driver_wait(guest->driver, below(guest, 5 * MILLISECOND));
+    if (!below(guest, 8)) {
+        rig_migrate(guest->rig);
+    }
+}
+
+static void start(Guest *guest)
+{
+    Driver *driver = guest->driver;
+
+    mlx5sim_clear_rules(guest->rig->dev);
+    mlx5sim_reset(guest->rig->dev);
+    driver_open(driver);
+    guest->scratch = memory_allocate(driver, GUEST_PAGE);
+    guest->key = mkey_create_free(driver, 64);
+    guest->qps[0] = umr_qp_open(driver);
+    guest->qps[1] = qp_open(driver, NULL);
+    guest->qps[2] = qp_open(driver, "st=UD");
+    if (below(guest, 2)) {
+        mlx5sim_set_hostile(guest->rig->dev, "umr+kernel", NULL);
+        rig_add_rules(guest->rig, "on reply prob=0.05 do hold for=0..2ms\n"
+                      "on wqe prob=0.1 do hold for=0..2ms\n"
+                      "on eqe prob=0.1 do emit type=random delay=0..1ms");
+    }
+}
+
+/* These would leave the other commands nothing to do. */
+static bool ends_everything(const char *name)
+{
+    return !strcmp(name, "TEARDOWN_HCA") || !strcmp(name, "DISABLE_HCA");
+}
+
+COLD_TEST(device_survives)
+{
+    static void (*const moves[])(Guest *guest) = {
+        send_command, send_command, send_command, send_command, send_wqe,
+        send_wqe, send_wqe, revive_qp, touch_register, damage_memory, pass_time,
+    };
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    Guest guest = { rig, driver, .command_names = names };
+    unsigned rounds = rig_rounds(6);
+    Mlx5simCommand layout;
+
+    for (unsigned opcode = 0; opcode <= UINT16_MAX; opcode++) {
+        if (mlx5sim_command_find(opcode, &layout) &&
+            !ends_everything(layout.name)) {
+            g_ptr_array_add(names, (void *)layout.name);
+        }
+    }
+    rig->ignore_log = true;
+    for (unsigned seed = 0; seed < rounds; seed++) {
+        g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+
+        guest.rand = rand;
+        for (unsigned step = 0; step < STEPS; step++) {
+            if (step % (STEPS / 3) == 0) {
+                start(&guest);
+            }
+            moves[below(&guest, G_N_ELEMENTS(moves))](&guest);
+        }
+    }
+    g_assert_cmpuint(guest.accepted, >, rounds * STEPS / 20);
+    g_assert_cmpuint(mlx5sim_stats(rig->dev).umrs, >, rounds);
+    start(&guest);
+    mlx5sim_clear_rules(rig->dev);
+    cq_expect(guest.qps[1]->cq, "opcode=REQ wqe_counter=%u",
+              ring_nop(&guest.qps[1]->send));
+}
