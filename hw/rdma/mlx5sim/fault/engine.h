@@ -64,6 +64,7 @@ Held *mlx5_held_new(HeldAs as, const Event *event, const uint8_t *bytes,
                     uint32_t size);
 void mlx5_held_free(void *held);
 void mlx5_held_add(Faults *faults, Held *held, int64_t deadline);
+void mlx5_held_cancel_rewrites(Faults *faults, uint64_t first_serial);
 unsigned mlx5_held_release(Mlx5sim *dev, const char *signal);
 
 /* hostile.c */

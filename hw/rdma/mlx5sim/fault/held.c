@@ -48,6 +48,21 @@ void mlx5_held_add(Faults *faults, Held *held, int64_t deadline)
     g_queue_insert_sorted(&faults->held, held, compare_turns, NULL);
 }
 
+void mlx5_held_cancel_rewrites(Faults *faults, uint64_t first_serial)
+{
+    GList *next;
+
+    for (GList *link = faults->held.head; link; link = next) {
+        Held *held = link->data;
+
+        next = link->next;
+        if (held->as == HELD_REWRITE && held->serial >= first_serial) {
+            g_queue_delete_link(&faults->held, link);
+            mlx5_held_free(held);
+        }
+    }
+}
+
 /* Make due what waits for @signal, or everything if that is NULL. */
 unsigned mlx5_held_release(Mlx5sim *dev, const char *signal)
 {

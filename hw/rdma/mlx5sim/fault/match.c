@@ -111,6 +111,7 @@ static void hold(Mlx5sim *dev, const Event *event, const Outcome *outcome)
 Verdict mlx5_fault_inspect(Mlx5sim *dev, Event *event)
 {
     Rule *hostile = dev->faults->hostile[event->role];
+    uint64_t first_serial = dev->faults->next_serial;
     g_autoptr(GSList) due = NULL;
     Outcome outcome = { };
 
@@ -125,6 +126,11 @@ Verdict mlx5_fault_inspect(Mlx5sim *dev, Event *event)
         g_autoptr(Rule) forgery = mlx5_hostile_forgery(hostile);
 
         mlx5_fault_inject(dev, hostile, &forgery->action, event, &outcome);
+    }
+    /* The place in the ring that a late edit aims at goes to another entry. */
+    if (!verdict_passes(outcome.verdict) &&
+        dev->faults->next_serial != first_serial) {
+        mlx5_held_cancel_rewrites(dev->faults, first_serial);
     }
     outcome.verdict.hold &= !outcome.verdict.drop;
     if (outcome.verdict.hold) {
