@@ -228,6 +228,11 @@ static bool parse_conditions(Parser *parser, Rule *rule, Scope scope)
         }
         rule->at = rule->every;
     }
+    if (rule->event == EVENT_TIME && !rule->every &&
+        (rule->nth > 1 || rule->count > 1)) {
+        return parser_error(parser, "a time comes only once, so nth= and "
+                            "count= need every=");
+    }
     rule->count = rule->count ? rule->count : default_count(rule);
     parser->token++;
     return true;

@@ -11,6 +11,9 @@
 #define MAX_TIME (NS_PER_S * 3600 * 24)
 #define MAX_RAW_OFFSET 8192
 
+/* Far below the lexer's limit, since printing a rule may add words to it. */
+#define MAX_TERMS 128
+
 bool mlx5_parse_expected(Parser *parser, const char *wanted)
 {
     g_autofree char *found = mlx5_quotable(parser->token->text);
@@ -75,7 +78,10 @@ bool mlx5_parse_peek(const Parser *parser, const char *keyword, ValueSet set,
          ahead.token->kind != TOKEN_END && !parser_at(&ahead, "do");
          ahead.token++) {
         if (at_keyword(&ahead, keyword)) {
-            return read_value(&ahead.token[2], set, value);
+            ahead.token += 2;
+            *value = UNKNOWN_VALUE;
+            return parser_at(&ahead, "random") ||
+                   read_value(ahead.token, set, value);
         }
     }
     return false;
@@ -307,9 +313,16 @@ static bool unknown_field(Parser *parser, const Scope *scope)
     return false;
 }
 
+static bool has_fixed_size(Format format)
+{
+    return format != FORMAT_mbox_in && format != FORMAT_mbox_out &&
+           format != FORMAT_wqe && format != FORMAT_packet;
+}
+
 static bool parse_field(Parser *parser, Scope *scope, Term *term)
 {
     const char *name = parser->token->text;
+    size_t size = mlx5_format_size(scope->formats[0]);
 
     if (parser->token->kind != TOKEN_WORD) {
         return mlx5_parse_expected(parser, "FIELD=VALUE");
@@ -320,6 +333,10 @@ static bool parse_field(Parser *parser, Scope *scope, Term *term)
         !find_among(scope->formats, name, *scope->variant, &term->field) &&
         !(scope->formats[0] && find_raw_field(name, &term->field))) {
         return unknown_field(parser, scope);
+    }
+    if (has_fixed_size(scope->formats[0]) && term->field.bit >= size * 8) {
+        return parser_error(parser, "%s is beyond the end: this has only %zu "
+                            "bytes", name, size);
     }
     if (term->field.variant != ANY_VARIANT) {
         *scope->variant = term->field.variant;
@@ -334,6 +351,10 @@ bool mlx5_parse_term(Parser *parser, Scope *scope, bool assignment,
     const char *name = parser->token->text;
     Term term = { };
 
+    if (terms->len == MAX_TERMS) {
+        return parser_error(parser, "a rule may test, or set, %d fields at "
+                            "most", MAX_TERMS);
+    }
     if (!parse_field(parser, scope, &term)) {
         return false;
     }

@@ -43,7 +43,11 @@ bool mlx5_parse_unknown(Parser *parser, const char *what, GPtrArray *names);
 /* Consume "KEYWORD =", if that comes next. */
 bool mlx5_parse_keyword(Parser *parser, const char *keyword);
 
-/* Without consuming it, find "KEYWORD = VALUE" before the next "do". */
+/*
+ * Without consuming it, find "KEYWORD = VALUE" before the next "do".  A value
+ * that only an injection will know is UNKNOWN_VALUE, which selects no variant.
+ */
+#define UNKNOWN_VALUE UINT16_MAX
 bool mlx5_parse_peek(const Parser *parser, const char *keyword, ValueSet set,
                      uint64_t *value);
 
