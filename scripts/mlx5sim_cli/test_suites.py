@@ -19,7 +19,7 @@ SANITIZER_SETTINGS = {"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
                       "G_SLICE": "always-malloc"}
 
 
-def _meson_tests(build: Path, leave_out: Collection[str] = ()) -> Iterator[Case]:
+def _meson_tests(build: Path, full: bool, leave_out: Collection[str] = ()) -> Iterator[Case]:
     tests = {name: test for name, test in meson_project.tests(build).items()
              if name not in leave_out}
     programs = [os.path.relpath(test["cmd"][0], build) for test in tests.values()]
@@ -27,12 +27,12 @@ def _meson_tests(build: Path, leave_out: Collection[str] = ()) -> Iterator[Case]
                                                    env=build_tools.environment())
     for name, test in tests.items():
         yield from tap.run(name, test["cmd"], PROGRAM_SECONDS, Path(test["workdir"] or build),
-                           SANITIZER_SETTINGS | test["env"])
+                           SANITIZER_SETTINGS | test["env"] | {"MLX5SIM_FULL": "1" if full else ""})
 
 
-def _unit(_: argparse.Namespace) -> Iterator[Case]:
+def _unit(args: argparse.Namespace) -> Iterator[Case]:
     with meson_project.configured("unit", *SANITIZED) as build:
-        yield from _meson_tests(build)
+        yield from _meson_tests(build, args.full)
 
 
 def _kernel_include() -> Path:
@@ -48,13 +48,13 @@ def _kernel_include() -> Path:
     return cache.entry(cache.folder("kernels", "headers") / kernels.DEFAULT, fill) / "include"
 
 
-def _layout(_: argparse.Namespace) -> Iterator[Case]:
+def _layout(args: argparse.Namespace) -> Iterator[Case]:
     """Run the tests that exist only when meson is given the kernel's headers."""
     with meson_project.configured("unit", *SANITIZED) as build:
         unit_tests = meson_project.tests(build)
     with meson_project.configured("layout", "-Dtests=true", "-Dbuildtype=debug",
                                   f"-Dkernel_include={_kernel_include()}") as build:
-        yield from _meson_tests(build, leave_out=unit_tests)
+        yield from _meson_tests(build, args.full, leave_out=unit_tests)
 
 
 def _qtest(args: argparse.Namespace) -> Iterator[Case]:

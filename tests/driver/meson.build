@@ -10,6 +10,7 @@ mlx5sim_driver_sources = files(
   'mkey.c',
   'qp.c',
   'ring.c',
+  'tracer.c',
   'umr.c',
   'wire.c',
 )

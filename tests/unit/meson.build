@@ -2,7 +2,20 @@
 
 # Each NAME.c is a program.  The tests themselves gain nothing from optimizing.
 unit_tests = [
+  'actions',
+  'commands',
+  'health',
+  'journal',
+  'objects',
+  'qp',
+  'queues',
+  'rules',
+  'state',
+  'tracer',
+  'translation',
+  'triggers',
   'umr',
+  'wild-guest',
 ]
 
 rig = declare_dependency(
