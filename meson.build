@@ -26,4 +26,7 @@ if get_option('tests')
     dependencies: glib)
   subdir('tests/driver')
   subdir('tests/unit')
+  if get_option('kernel_include') != ''
+    subdir('tests/layout')
+  endif
 endif
