@@ -20,8 +20,8 @@ class HangWatch:
 
     def __init__(self) -> None:
         self._last_heartbeat: float | None = None
-        self._commands = 0
-        self._last_command = 0.0
+        self._work = 0
+        self._last_work = 0.0
         self._report_began: float | None = None
         self._report_has_timed_wait = False
         self._stuck = False
@@ -29,9 +29,10 @@ class HangWatch:
     def heartbeat(self, now: float) -> None:
         self._last_heartbeat = now
 
-    def command_count(self, now: float, commands: int) -> None:
-        if commands != self._commands:
-            self._commands, self._last_command = commands, now
+    def work_done(self, now: float, total: int) -> None:
+        """Take note of how much the device has been asked to do so far."""
+        if total != self._work:
+            self._work, self._last_work = total, now
 
     def log_line(self, now: float, text: str) -> None:
         if STUCK_CPU.match(text):
@@ -49,7 +50,7 @@ class HangWatch:
             return f"the guest has run no task for {SILENT_SECONDS} s"
         if self._report_began is not None and now - self._report_began > REPORT_SECONDS:
             self._report_began = None
-            # While commands flow the task may only be queued behind a recovery.
-            if not self._report_has_timed_wait and now - self._last_command > BLOCKED_SECONDS - 1:
+            # While the device is kept busy, the task may only be slow, or behind a recovery.
+            if not self._report_has_timed_wait and now - self._last_work > BLOCKED_SECONDS - 1:
                 return "a task is blocked in a wait that has no time limit"
         return None

@@ -86,7 +86,8 @@ class Supervisor:
     def read_counters(self) -> None:
         self.counters = self._ask_device("query-mlx5sim") or self.counters
         self._counters_read = self._clock.now
-        self._watch.command_count(self._clock.now, self.counters.get("commands", 0))
+        self._watch.work_done(self._clock.now,
+                              sum(self.counters.get(name, 0) for name in ("commands", "umrs")))
 
     def _ask_device(self, command: str) -> Any:
         # The guest may have had the device unplugged.

@@ -91,9 +91,9 @@ class Lines(unittest.TestCase):
 
 
 class Hangs(unittest.TestCase):
-    def blocked_at_ten(self, frame, last_command):
+    def blocked_at_ten(self, frame, last_work):
         watch = HangWatch()
-        watch.command_count(last_command, 1)
+        watch.work_done(last_work, 1)
         watch.log_line(10, "INFO: task mlx5sim-umr:9 blocked for more than 5 seconds.")
         watch.log_line(10, f" {frame}+0x1/0x2")
         return watch.reason(12)
