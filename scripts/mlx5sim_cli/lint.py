@@ -16,8 +16,8 @@ FOLDERS = (".ci", "fuzz", "guest", "hw", "include", "scripts", "tests")
 # What checkpatch cannot be told: a macro that makes a table's row takes no parentheses, and
 # __has_include is not about an architecture.
 CHECKPATCH_MISREADINGS = re.compile(
-    r"^(\S*/layout/\S* ERROR: Macros with complex values|\S*/compat\.h\S* WARNING: architecture"
-    r"|total: ).*\n", re.MULTILINE)
+    r"^(\S*/(layout/|fields\.h)\S* ERROR: Macros with complex values"
+    r"|\S*/compat\.h\S* WARNING: architecture|total: ).*\n", re.MULTILINE)
 
 
 def _sources(*suffixes: str, interpreter: str | None = None) -> list[str]:

@@ -280,6 +280,35 @@ TEST(eqe_edit_and_emit)
     eq_expect(driver->events, "type=SRQ_RQ_LIMIT qp_srq_n=5");
 }
 
+TEST(eqe_edit_after_the_guest_can_see_it)
+{
+    Qp *qp = armed_qp(driver);
+    uint8_t entry[ENTRY_SIZE];
+
+    rig_add_rules(rig, "on eqe do edit cqn=0x777 delay=10us");
+    ring_nop(&qp->send);
+    eq_expect(driver->completions, "cqn=%u", qp->cq->number);
+    driver_wait(driver, 10 * MICROSECOND);
+    memory_read(driver, driver->completions->address, entry, sizeof(entry));
+    wire_expect("eqe", entry, "cqn=0x777 owner=0");
+    eq_expect_none(driver->completions);
+}
+
+TEST(cqe_can_be_planted_in_a_cq_that_no_queue_uses)
+{
+    Cq *cq;
+
+    rig_add_rules(rig, "on done opcode=CREATE_CQ do emit cqe qpn=1\n"
+                  "on done opcode=NOP do emit cqe qpn=2\n"
+                  "on done opcode=NOP do emit cqe qpn=3 cqn=@cq");
+    cq = cq_create(driver, 4, NULL);
+    command_do(driver, "NOP", NULL);
+    cq_expect(cq, "qpn=1");
+    cq_expect(cq, "qpn=3");
+    cq_expect_none(cq);
+    g_assert_cmpuint(mlx5sim_stats(rig->dev).injections, ==, 2);
+}
+
 TEST(eqe_hold_and_drop)
 {
     Qp *qp = armed_qp(driver);

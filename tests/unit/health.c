@@ -79,6 +79,23 @@ TEST(fatal_errors_and_recoveries_leave_nothing)
     }
 }
 
+TEST(device_can_disable_its_own_interface)
+{
+    enter(rig, "health=disabled");
+    g_assert_cmpuint(driver_register(driver, "nic_interface"), ==, DISABLED);
+    expect_dead(rig);
+    expect_to_work_again(rig);
+}
+
+TEST(new_command_queue_ends_a_fatal_error)
+{
+    enter(rig, "health=fatal");
+    driver_set_interface(driver, 5);
+    rig_expect_log(rig, "there is no nic_interface 5");
+    expect_dead(rig);
+    expect_to_work_again(rig);
+}
+
 TEST(vanished_device_reads_as_ones_until_it_returns)
 {
     enter(rig, "reads=ones");

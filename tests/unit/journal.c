@@ -106,8 +106,8 @@ COLD_TEST(journal_repeats_random_rules)
     static const char *const rules[] = {
         "on cqe prob=0.2 do edit qpn=random; on cqe prob=0.2 do emit",
         "on cqe prob=0.3 do hold for=1ms..9ms; on wqe prob=0.1 do drop",
-        "a: on wqe nth=9 prob=0.5 do fail syndrome=random\n"
-        "on cqe after=a prob=0.5 do edit byte_cnt=random delay=0..1ms",
+        "a: on wqe nth=9 do fail syndrome=random; on cqe after=a do emit",
+        "on cqe prob=0.5 do edit byte_cnt=random delay=0..1ms",
         "on time every=3ms prob=0.5 do emit pages num_pages=random",
         "on eqe prob=0.2 do emit type=random",
         "on eqe type=COMP prob=0.2 do edit type=random",

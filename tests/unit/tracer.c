@@ -109,6 +109,48 @@ COLD_TEST(firmware_traces_its_own_work)
     tracer_expect(tracer, "ALLOC_PD: object 0x%x, status 0x%x 2 0\n");
 }
 
+TEST(dump_is_in_the_ring_when_its_command_returns)
+{
+    g_autoptr(Command) cmd = command_new(driver, "ACCESS_REG",
+                                         "register_id=CORE_DUMP");
+    g_autoptr(GString) lines = g_string_new(NULL);
+    Tracer *tracer = tracer_open(driver);
+
+    command_resize(cmd, 256, 256);
+    command_run(cmd);
+    tracer_read(tracer, lines);
+    g_assert_true(g_str_has_prefix(lines->str, "dump: %u objects"));
+}
+
+TEST(full_queue_loses_messages_and_says_so)
+{
+    g_autoptr(GString) wanted = g_string_new(NULL);
+    Tracer *tracer;
+
+    while (mlx5sim_trace(rig->dev, "x", NULL, 0, 1, NULL)) {
+        g_string_append(wanted, "x\n");
+    }
+    g_assert_cmpuint(wanted->len, ==, 2 * 65536);
+    tracer = tracer_open(driver);
+    tracer_expect(tracer, wanted->str);
+    say(rig, "y", 1);
+    say(rig, "y", 2);
+    tracer_expect(tracer, "!y 1\ny 2\n");
+}
+
+TEST(overrun_laps_the_ring_and_tracing_goes_on)
+{
+    Tracer *tracer = tracer_open(driver);
+
+    say(rig, "n", 1);
+    tracer_expect(tracer, "n 1\n");
+    rig_add_rules(rig, "on time at=0 do state tracer=overrun");
+    tracer_expect(tracer, "");
+    g_assert_cmpuint(tracer->blocks_read, ==, 1 + tracer->block_count);
+    say(rig, "n", 2);
+    tracer_expect(tracer, "n 2\n");
+}
+
 TEST(ring_that_loses_its_key_stops)
 {
     Tracer *tracer = tracer_open(driver);

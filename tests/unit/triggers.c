@@ -78,6 +78,21 @@ TEST(signal_starts_the_count)
     g_assert_false(mlx5sim_signal(rig->dev, "two words", NULL));
 }
 
+TEST(only_the_latest_signals_are_remembered)
+{
+    Qp *qp = qp_open(driver, NULL);
+
+    for (unsigned i = 0; i <= 256; i++) {
+        g_autofree char *name = g_strdup_printf("s%u", i);
+
+        send_signal(rig, name);
+        send_signal(rig, name);
+    }
+    rig_add_rules(rig, "on cqe nth=1 after=s0 do drop\n"
+                  "on cqe nth=2 after=s1 do drop");
+    expect_losses(qp, ".x.");
+}
+
 TEST(rule_arms_another_from_the_next_event_on)
 {
     rig_add_rules(rig, "first: on cqe nth=2 do drop\n"

@@ -27,13 +27,30 @@ static uint32_t below(Guest *guest, uint32_t limit)
     return g_rand_int(guest->rand) % limit;
 }
 
-static uint32_t some_object(Guest *guest)
+/* Whether @name, such as "DESTROY_XRC_SRQ", ends with the object's @type. */
+static bool is_about(const char *name, const char *type)
+{
+    g_autofree char *upper = g_strdelimit(g_ascii_strup(type, -1), "-", '_');
+
+    return !name || g_str_has_suffix(name, upper);
+}
+
+/* The number of a live object that @name is about, or of any for NULL. */
+static uint32_t some_object(Guest *guest, const char *name)
 {
     g_autoptr(GArray) objects = mlx5sim_objects(guest->rig->dev);
+    uint32_t start = g_rand_int(guest->rand) / 2;
 
-    return !objects->len ? 0 :
-           g_array_index(objects, Mlx5simObjectInfo,
-                         below(guest, objects->len)).number;
+    for (unsigned i = 0; i < objects->len; i++) {
+        const Mlx5simObjectInfo *object =
+            &g_array_index(objects, Mlx5simObjectInfo,
+                           (start + i) % objects->len);
+
+        if (is_about(name, object->type)) {
+            return object->number;
+        }
+    }
+    return 0;
 }
 
 /* Pure noise would rarely get past the first check. */
@@ -49,7 +66,7 @@ static uint32_t some_dword(Guest *guest)
     case 3:
         return below(guest, 8);
     default:
-        return some_object(guest);
+        return some_object(guest, NULL);
     }
 }
 
@@ -63,27 +80,41 @@ static void scribble(Guest *guest, uint8_t *bytes, size_t size)
 /* Give whichever of the usual fields @cmd has a value that could work. */
 static void make_plausible(Guest *guest, Command *cmd, const char *format)
 {
-    Driver *driver = guest->driver;
-    Qp *qp = guest->qps[below(guest, QP_COUNT)];
+    static const char *const registers[] = {
+        "PMTU", "PTYS", "PAOS", "PFCC", "PPCNT", "NODE_DESC", "MCAM", "DTOR",
+        "MTRC_CAP", "MTRC_CONF", "MTRC_STDB", "MTRC_CTRL", "CORE_DUMP",
+    };
     const struct {
         const char *name;
+        const char *object;
         uint64_t value;
     } fields[] = {
-        { "pd", driver->pd }, { "uar_page", driver->uar },
-        { "c_eqn_or_apu_element", driver->completions->number },
-        { "cqn", qp->cq->number }, { "cqn_snd", qp->cq->number },
-        { "cqn_rcv", qp->cq->number }, { "qpn", qp->number },
-        { "dbr_addr", guest->scratch }, { "mkey_index", guest->key >> 8 },
+        { "pd", "PD" }, { "xrcd", "XRCD" }, { "cqn", "CQ" },
+        { "cqn_snd", "CQ" }, { "cqn_rcv", "CQ" }, { "inline_rqn", "RQ" },
+        { "c_eqn_or_apu_element", "EQ" }, { "indirect_table", "RQT" },
+        { "transport_domain", "TRANSPORT_DOMAIN" }, { "tis_num_0", "TIS" },
+        { "table_id", "FLOW_TABLE" }, { "group_id", "FLOW_GROUP" },
+        { "uar_page", NULL, guest->driver->uar },
+        { "dbr_addr", NULL, guest->scratch },
+        { "register_id", NULL,
+          wire_value("REG", registers[below(guest, G_N_ELEMENTS(registers))]) },
+        { "log_wq_stride", NULL, 4 + below(guest, 4) },
     };
+    Mlx5simField field;
 
-    wire_set("object_command", cmd->in, "number=%u", some_object(guest));
+    wire_set("object_command", cmd->in, "number=%u",
+             some_object(guest, cmd->name));
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        Mlx5simField field;
-
         if (mlx5sim_field_find(format, fields[i].name, &field) &&
             field.bit + field.width <= cmd->in_size * 8) {
-            mlx5sim_field_set(field, cmd->in, fields[i].value);
+            mlx5sim_field_set(field, cmd->in,
+                              fields[i].object
+                              ? some_object(guest, fields[i].object)
+                              : fields[i].value);
         }
+    }
+    if (mlx5sim_field_find(format, "pas", &field)) {
+        command_put_pages(cmd, "pas", guest->scratch, GUEST_PAGE);
     }
 }
 
@@ -96,7 +127,7 @@ static void send_command(Guest *guest)
 
     mlx5sim_command_find(wire_value("CMD", name), &layout);
     make_plausible(guest, cmd, layout.in);
-    command_resize(cmd, cmd->in_size + below(guest, 16) * 8,
+    command_resize(cmd, cmd->in_size + below(guest, 40) * 8,
                    cmd->out_size + below(guest, 300));
     if (below(guest, 4)) {
         scribble(guest, cmd->in + 4, cmd->in_size - 4);
@@ -189,6 +220,21 @@ static void damage_memory(Guest *guest)
               some_dword(guest), 4);
 }
 
+static void receive_frame(Guest *guest)
+{
+    static const uint16_t ethertypes[] = { 0x0800, 0x86dd, 0x8100 };
+    size_t size = 16 + below(guest, 200);
+    g_autofree uint8_t *frame = g_malloc0(size);
+
+    memcpy(frame, guest->rig->config.mac, sizeof(guest->rig->config.mac));
+    wire_store(frame + 12, 2, ethertypes[below(guest, 3)]);
+    frame[14] = below(guest, 2) ? 0x45 : 0x60;
+    scribble(guest, frame, size);
+    if (mlx5sim_can_receive(guest->rig->dev)) {
+        mlx5sim_receive(guest->rig->dev, frame, below(guest, size + 1));
+    }
+}
+
 static void pass_time(Guest *guest)
 {
     driver_wait(guest->driver, below(guest, 5 * MILLISECOND));
@@ -212,6 +258,7 @@ static void start(Guest *guest)
     if (below(guest, 2)) {
         mlx5sim_set_hostile(guest->rig->dev, "umr+kernel", NULL);
         rig_add_rules(guest->rig, "on reply prob=0.05 do hold for=0..2ms\n"
+                      "on packet prob=0.3 do emit delay=0..1ms\n"
                       "on wqe prob=0.1 do hold for=0..2ms\n"
                       "on eqe prob=0.1 do emit type=random delay=0..1ms");
     }
@@ -228,6 +275,7 @@ COLD_TEST(device_survives)
     static void (*const moves[])(Guest *guest) = {
         send_command, send_command, send_command, send_command, send_wqe,
         send_wqe, send_wqe, revive_qp, touch_register, damage_memory, pass_time,
+        receive_frame,
     };
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     Guest guest = { rig, driver, .command_names = names };
@@ -239,6 +287,10 @@ COLD_TEST(device_survives)
             !ends_everything(layout.name)) {
             g_ptr_array_add(names, (void *)layout.name);
         }
+    }
+    /* One opcode stands for all the registers. */
+    for (unsigned i = 0; i < 10; i++) {
+        g_ptr_array_add(names, (void *)"ACCESS_REG");
     }
     rig->ignore_log = true;
     for (unsigned seed = 0; seed < rounds; seed++) {
