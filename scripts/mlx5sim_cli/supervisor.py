@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Following a guest from boot to verdict: its output, reports, requests and time limits."""
 
+import re
 import select
 import socket
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from .plan import Plan
 REPORT = "mlx5sim-init: "
 # The driver waits for up to two minutes for firmware that does not start.
 PHASE_SECONDS = {"boot": 120.0, "driver": 180.0, "probe": 180.0}
-# A recovery logs as it goes, so after this long a silence none is coming.
+# A recovery logs as it goes, so after this long without news none is coming.
 RECOVERY_IDLE_SECONDS = 10
 RECOVERY_SECONDS = 90
 LONGEST_LINE = 1 << 20
@@ -51,6 +52,8 @@ class Supervisor:
         self._phase_began = 0.0
         self._counters_read = 0.0
         self._last_line = 0.0
+        self._last_news = 0.0
+        self._heard_while_probing: set[str] = set()
         self._rules_cleared = False
         self._partial = {"console": b"", "requests": b""}
         self._readers: dict[socket.socket, Sink] = {
@@ -148,12 +151,20 @@ class Supervisor:
         self._sinks.console(data)
         for line in map(kernel_log.parse, self._lines("console", data)):
             self._last_line = self._clock.now
+            self._note_news(line.text)
             (self.seen.stacks if self.seen.hang else self.seen.log).append(line)
             self._watch.log_line(self._clock.now, line.text)
             if not line.from_kernel and line.text.startswith(REPORT) and not self.seen.hang:
                 phase, _, detail = line.text.removeprefix(REPORT).partition(" ")
                 self._enter(phase, detail)
         return bool(data)
+
+    def _note_news(self, text: str) -> None:
+        """Each failed probe may log the same complaints, which are no sign of a recovery."""
+        shape = re.sub(r"[0-9a-f]*\d[0-9a-f]*", "", text)
+        if self.phase == "probe" and shape not in self._heard_while_probing:
+            self._heard_while_probing.add(shape)
+            self._last_news = self._clock.now
 
     def _enter(self, phase: str, detail: str) -> None:
         self.phase, self._phase_began = phase, self._clock.now
@@ -192,7 +203,7 @@ class Supervisor:
         given_up = driver_messages.load().given_up
         now = self._clock.now
         return (not any(driver_messages.matches(given_up, line.text) for line in self.seen.log)
-                and now - max(self._phase_began, self._last_line) < RECOVERY_IDLE_SECONDS
+                and now - max(self._phase_began, self._last_news) < RECOVERY_IDLE_SECONDS
                 and now - self._phase_began < RECOVERY_SECONDS)
 
     def _collect_stacks(self) -> None:
