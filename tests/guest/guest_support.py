@@ -19,6 +19,8 @@ PATIENCE_SECONDS = 3600
 needs_hardened = unittest.skipUnless(
     kernels.has_adversarial_mode("hardened"),
     "no kernel named 'hardened' has been built with the hardening series")
+needs_kasan = unittest.skipUnless("kasan" in kernels.built_names(),
+                                  "no kernel named 'kasan' has been built")
 needs_full = unittest.skipUnless(os.environ.get("MLX5SIM_FULL"), "long; runs with --full")
 
 

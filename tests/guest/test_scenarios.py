@@ -1,8 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Every scenario of the catalogue, on the stock kernel and on the hardened one."""
+"""The catalogue, on the stock kernel and on the hardened one."""
 
-from guest_support import HARDENED, GuestTest, needs_hardened
+from guest_support import HARDENED, GuestTest, needs_full, needs_hardened, needs_kasan
 from mlx5sim_cli import scenario
+
+# Of these groups, only the samples run without --full.
+SAMPLED_GROUPS = ("caps", "cmd", "events", "health", "tracer")
+SAMPLES = ("caps/page-size", "cmd/devx-destroy-fails", "events/bad-port", "health/fatal",
+           "tracer/surplus-parameters")
 
 
 def make_test(name, *options):
@@ -14,6 +19,8 @@ def make_test(name, *options):
             self.skipTest(result["reason"])
         self.assertEqual((result["status"], run.status), ("passed", 0), run.stdout)
 
+    if name.partition("/")[0] in SAMPLED_GROUPS and name not in SAMPLES:
+        return needs_full(test)
     return test
 
 
@@ -26,6 +33,14 @@ class Hardened(GuestTest):
     pass
 
 
+@needs_kasan
+@needs_full
+class Kasan(GuestTest):
+    """The scenarios that need what Debian's kernels lack."""
+
+
 for each in scenario.select([]):
     setattr(Stock, f"test_{each.name}", make_test(each.name))
     setattr(Hardened, f"test_{each.name}", make_test(each.name, *HARDENED))
+    if {"KASAN", "FAILSLAB"} & set(each.requires):
+        setattr(Kasan, f"test_{each.name}", make_test(each.name, "--kernel", "kasan"))
