@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# devx.inc, packet.inc and rules.inc have no counterpart in the kernel's mlx5 headers.
+# devx.inc, packet.inc, roce.inc and rules.inc have no counterpart in the kernel's mlx5 headers.
 
 kernel_include = get_option('kernel_include')
 

@@ -9,18 +9,20 @@ unit_tests = [
   'objects',
   'qp',
   'queues',
+  'reliability',
   'rules',
   'state',
   'tracer',
   'translation',
   'triggers',
   'umr',
+  'verbs',
   'wild-guest',
 ]
 
 rig = declare_dependency(
   link_with: static_library('rig', mlx5sim_driver_sources, 'rig/main.c',
-                            'rig/memory.c', 'rig/rig.c',
+                            'rig/link.c', 'rig/memory.c', 'rig/rig.c',
                             include_directories: mlx5sim_driver_inc,
                             dependencies: core,
                             override_options: 'optimization=0'),

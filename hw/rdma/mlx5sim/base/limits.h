@@ -29,6 +29,7 @@
 #define MAX_Q_COUNTERS 255
 #define MAX_SEND_WQE 1024
 #define MAX_RECEIVE_WQE 512
+#define MAX_INDIRECTION 4
 #define MAX_GIDS 256
 
 #endif

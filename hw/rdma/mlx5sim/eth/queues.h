@@ -59,12 +59,6 @@ void mlx5_rq_describe(const Arrival *arrival, bool stripped, uint8_t *entry);
 void mlx5_rq_complete(Mlx5sim *dev, Rq *rq, uint8_t *entry);
 void mlx5_rq_end_block(Mlx5sim *dev, Rq *rq);
 
-static inline WqeError access_error(AccessResult result)
-{
-    return result == ACCESS_DONE ? WQE_OK :
-           result == ACCESS_DENIED ? WQE_BAD_LKEY : WQE_DMA_FAILED;
-}
-
 static inline const uint8_t *rq_ring_context(const Rq *rq)
 {
     return AT(rqc, wq, rq->wq.context);

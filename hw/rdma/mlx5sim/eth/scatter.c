@@ -88,9 +88,7 @@ static void fail(Mlx5sim *dev, Rq *rq, WqeError error)
     uint8_t entry[SIZE(routed_cqe)];
 
     draft(dev, rq, entry);
-    SET(cqe, opcode, entry, CQE_RESP_ERR);
-    SET(cqe, timestamp, entry, 0);
-    store_be32(AT(cqe, hw_syndrome, entry), error & ~WQE_FAILED);
+    mlx5_cqe_set_error(entry, CQE_RESP_ERR, error);
     rq->wq.receive.head += !rq_is_striding(rq);
     if (GET(cqe, syndrome, entry) != SYNDROME_LOCAL_LENGTH_ERR ||
         GET(rqc, flush_in_error_en, rq->wq.context)) {
@@ -192,7 +190,8 @@ static WqeError write_at(Mlx5sim *dev, const Rq *rq, const uint8_t *segment,
         .address = GET(wqe_data_seg, addr, segment) + offset,
     };
 
-    return access_error(mlx5_mkey_write(dev, access, bytes, size));
+    return access_error(mlx5_mkey_write(dev, access, bytes, size),
+                        WQE_BAD_RECEIVE_LKEY);
 }
 
 static WqeError scatter(Mlx5sim *dev, const Rq *rq, const ReceiveWqe *wqe,

@@ -69,7 +69,7 @@ static WqeError gather_segment(Send *send)
     g_byte_array_set_size(send->message, gathered + size);
     return !size ? WQE_OK : access_error(
         mlx5_mkey_read(send->dev, access, send->message->data + gathered,
-                       size));
+                       size), WQE_BAD_LKEY);
 }
 
 static void insert_tag(const Send *send)

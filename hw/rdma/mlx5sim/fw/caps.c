@@ -8,6 +8,7 @@
 
 #include "eth/queues.h"
 #include "fw/firmware.h"
+#include "rdma/qp.h"
 #include "rdma/roce.h"
 
 #define GENERAL(name) PLACE(cmd_hca_cap, name)
@@ -35,6 +36,15 @@ static const Capability general[] = {
     { GENERAL(uc), 1 },
     { GENERAL(ud), 1 },
     { GENERAL(xrc), 1 },
+    { GENERAL(atomic), 1 },
+    { GENERAL(imaicl), 1 }, /* memory windows */
+    { GENERAL(max_indirection), MAX_INDIRECTION },
+    { GENERAL(block_lb_mc), 1 },
+    { GENERAL(log_max_mcg), LOG_MAX_MEMBERS },
+    { GENERAL(max_qp_mcg), MAX_MEMBERS },
+    { GENERAL(out_of_seq_cnt), 1 },
+    { GENERAL(retransmission_q_counters), 1 },
+    { GENERAL(cq_resize), 1 },
     { GENERAL(vport_counters), 1 }, /* else the driver asks by MAD */
     { GENERAL(mcam_reg), 1 },
     { GENERAL(debug), 1 },
@@ -54,7 +64,6 @@ static const Capability general[] = {
     { GENERAL(fast_teardown), 1 },
     { GENERAL(force_teardown), 1 },
     { GENERAL(umr_extended_translation_offset), 1 },
-    { GENERAL(umr_indirect_mkey_disabled), 1 },
     { GENERAL(device_frequency_mhz), 1000 }, /* the timer counts ns */
     { GENERAL(device_frequency_khz), 1000000 },
     { GENERAL(log_pg_sz), LOG_PAGE },
@@ -76,9 +85,9 @@ static const Capability general[] = {
     { GENERAL(log_max_wq_sz), LOG_MAX_WQ_SIZE },
     { GENERAL(max_wqe_sz_sq), MAX_SEND_WQE },
     { GENERAL(max_wqe_sz_rq), MAX_RECEIVE_WQE },
-    { GENERAL(log_max_msg), 30 },
-    { GENERAL(log_max_ra_req_qp), 4 },
-    { GENERAL(log_max_ra_res_qp), 4 },
+    { GENERAL(log_max_msg), LOG_MAX_MESSAGE },
+    { GENERAL(log_max_ra_req_qp), LOG_MAX_FETCHES },
+    { GENERAL(log_max_ra_res_qp), LOG_MAX_FETCHES },
     { GENERAL(max_qp_cnt), MAX_Q_COUNTERS },
     { GENERAL(log_max_mkey), LOG_MAX_MKEY },
     { GENERAL(log_max_mrw_sz), 64 },
@@ -109,6 +118,13 @@ static const Capability ethernet[] = {
     { ETHERNET(rss_ind_tbl_cap), LOG_MAX_RQT_SIZE },
     { ETHERNET(self_lb_en_modifiable), 1 },
     { ETHERNET(wqe_inline_mode), 2 }, /* no header need be inline */
+    { }
+};
+
+static const Capability atomic[] = {
+    { PLACE(atomic_caps, atomic_operations), 0x3 }, /* the two standard ones */
+    { PLACE(atomic_caps, atomic_size_qp), 8 },
+    { PLACE(atomic_caps, atomic_req_8B_endianness_mode), 1 }, /* the host's */
     { }
 };
 
@@ -149,6 +165,7 @@ static const Capability debug[] = {
 static const Capability *const pages[] = {
     [CAP_GENERAL] = general,
     [CAP_ETHERNET_OFFLOADS] = ethernet,
+    [CAP_ATOMIC] = atomic,
     [CAP_ROCE] = roce,
     [CAP_FLOW_TABLE] = flow_table,
     [CAP_DEBUG] = debug,

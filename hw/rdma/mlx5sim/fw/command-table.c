@@ -18,17 +18,17 @@
 #include "rdma/srq.h"
 
 /* What dispatch does with the object, before or after the handler. */
-typedef enum Verb {
+typedef enum Effect {
     PLAIN,
     CREATES,
     USES,
     DESTROYS,
-} Verb;
+} Effect;
 
 typedef struct CommandRow {
     uint16_t opcode;
-    CommandHandler *handler; /* NULL if the verb says it all */
-    Verb verb;
+    CommandHandler *handler; /* NULL if the effect says it all */
+    Effect effect;
     uint8_t type; /* OBJ_NONE if the handler finds the object */
 } CommandRow;
 
@@ -86,6 +86,8 @@ static const CommandRow after_init[] = {
     { CMD_2RST_QP, mlx5_modify_qp, USES, OBJ_QP },
     { CMD_QUERY_QP, mlx5_query_qp, USES, OBJ_QP },
     { CMD_DESTROY_QP, NULL, DESTROYS, OBJ_QP },
+    { CMD_ATTACH_TO_MCG, mlx5_attach_to_mcg, USES, OBJ_QP },
+    { CMD_DETACH_FROM_MCG, mlx5_detach_from_mcg, USES, OBJ_QP },
     { CMD_CREATE_RMP, mlx5_create_rmp, CREATES, OBJ_RMP },
     { CMD_MODIFY_RMP, mlx5_modify_rmp, USES, OBJ_RMP },
     { CMD_QUERY_RMP, mlx5_query_rmp, USES, OBJ_RMP },
@@ -162,7 +164,7 @@ Object *mlx5_command_subject(Mlx5sim *dev, const uint8_t *in)
     Phase phase;
     const CommandRow *row = find_row(GET(mbox_in, opcode, in), &phase);
 
-    return row && row->verb != CREATES
+    return row && row->effect != CREATES
            ? mlx5_object_find(dev, row->type, GET(object_command, number, in))
            : NULL;
 }
@@ -227,7 +229,7 @@ static void destroy(Command *cmd)
 
 static void dispatch(Command *cmd, const CommandRow *row, Slot *slot)
 {
-    if (row->verb == CREATES) {
+    if (row->effect == CREATES) {
         create(cmd, row, slot);
         return;
     }
@@ -238,7 +240,7 @@ static void dispatch(Command *cmd, const CommandRow *row, Slot *slot)
             return;
         }
     }
-    if (handle(cmd, row) && row->verb == DESTROYS) {
+    if (handle(cmd, row) && row->effect == DESTROYS) {
         destroy(cmd);
     }
 }

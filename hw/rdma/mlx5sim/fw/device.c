@@ -128,7 +128,7 @@ Mlx5sim *mlx5sim_new(const Mlx5simConfig *config, const Mlx5simHost *host,
     dev->host = host;
     dev->opaque = opaque;
     dev->fw = g_new0(Firmware, 1);
-    dev->roce = g_new0(Roce, 1);
+    mlx5_roce_init(dev);
     dev->port = g_new0(Port, 1);
     mlx5_wire_init(dev);
     mlx5_objects_init(dev, mlx5_object_classes);
@@ -146,7 +146,7 @@ void mlx5sim_free(Mlx5sim *dev)
     mlx5_wire_free(dev);
     mlx5_tracer_free(dev);
     g_free(dev->port);
-    g_free(dev->roce);
+    mlx5_roce_free(dev);
     g_free(dev->fw);
     g_free(dev);
 }

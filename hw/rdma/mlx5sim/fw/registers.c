@@ -18,11 +18,12 @@ typedef struct RegisterRow {
     bool read_only;
 } RegisterRow;
 
-/* Only atomic operations would care, and there are none. */
+/* Atomics work on little-endian numbers, which is what zero asks for. */
 static bool access_host_endianness(Mlx5sim *dev, const RegisterAccess *access)
 {
-    access->out[0] = access->in[0];
-    return true;
+    return !access->write || !access->in[0] ||
+           mlx5_unimplemented(access->cmd, STATUS_BAD_PARAM,
+                              "a big-endian host");
 }
 
 /* Zero leaves a timeout at the driver's default; the unit is 1 ms. */

@@ -25,6 +25,7 @@
 #include "layout/formats/ethernet.inc"
 #include "layout/formats/devx.inc"
 #include "layout/formats/entries.inc"
+#include "layout/formats/roce.inc"
 #include "layout/formats/packet.inc"
 #include "layout/formats/rules.inc"
 

@@ -81,6 +81,9 @@ bool mlx5_create_mkey(Mlx5sim *dev, Command *cmd)
     case ACCESS_MODE_MTT:
         return GET(create_mkey_in, mkey_umem_valid, cmd->in)
                ? translate_umem(cmd, mkey) : translate_list(cmd, mkey);
+    case ACCESS_MODE_KLM:
+    case ACCESS_MODE_KSM:
+        return translate_list(cmd, mkey);
     default:
         return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "access mode %u",
                                   mkey_mode(mkey->context));
@@ -99,6 +102,23 @@ bool mlx5_query_mkey(Mlx5sim *dev, Command *cmd)
         memcpy(AT(query_mkey_out, bsf0_klm0_pas_mtt0_1, cmd->out),
                mkey->object.data, size);
     }
+    return true;
+}
+
+bool mlx5_mkey_invalidate(Mlx5sim *dev, Access access)
+{
+    Mkey *mkey = mlx5_object_find(dev, OBJ_MKEY, mkey_index(access.key));
+
+    if (!mkey || !mkey_has_key(mkey, access.key) ||
+        !GET(mkc, en_rinval, mkey->context) ||
+        GET(mkc, pd, mkey->context) != access.pd ||
+        !mkey_serves_qp(mkey, access.qpn)) {
+        mlx5_guest_error(dev, "the peer of qp 0x%x may not invalidate key 0x%x",
+                         access.qpn, access.key);
+        return false;
+    }
+    SET(mkc, free, mkey->context, 1);
+    SET(mkc, qpn, mkey->context, UNBOUND_QPN);
     return true;
 }
 

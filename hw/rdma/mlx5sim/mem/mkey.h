@@ -8,9 +8,11 @@
 #define MLX5SIM_MEM_MKEY_H
 
 #include "base/command.h"
+#include "base/wqe-error.h"
 
 #define OCTOWORD 16
 #define ANY_PD UINT32_MAX
+#define UNBOUND_QPN 0xffffff
 
 /* The translation is the object's data, and grows as it is written. */
 typedef struct Mkey {
@@ -21,17 +23,23 @@ typedef struct Mkey {
 typedef enum AccessMode {
     ACCESS_MODE_PA,
     ACCESS_MODE_MTT,
+    ACCESS_MODE_KLM,
+    ACCESS_MODE_KSM,
 } AccessMode;
 
 typedef enum Right {
     RIGHT_LOCAL_READ = PLACE(mkc, lr),
     RIGHT_LOCAL_WRITE = PLACE(mkc, lw),
+    RIGHT_REMOTE_READ = PLACE(mkc, rr),
+    RIGHT_REMOTE_WRITE = PLACE(mkc, rw),
+    RIGHT_ATOMIC = PLACE(mkc, a),
 } Right;
 
 typedef struct Access {
     uint32_t key;
     uint32_t pd;
     uint64_t address;
+    uint32_t qpn; /* 0 if it is not a QP that asks */
 } Access;
 
 typedef enum AccessResult {
@@ -57,10 +65,46 @@ static inline AccessMode mkey_mode(const uint8_t *context)
 /* How many bytes of translation the key has room for. */
 uint64_t mlx5_mkey_capacity(const Mkey *mkey);
 
-/* These check key, PD, rights and bounds, and log what was wrong. */
-AccessResult mlx5_mkey_read(Mlx5sim *dev, Access access, void *data,
-                            size_t size);
-AccessResult mlx5_mkey_write(Mlx5sim *dev, Access access, const void *data,
-                             size_t size);
+static inline bool mkey_has_key(const Mkey *mkey, uint32_t key)
+{
+    return GET(mkc, mkey_7_0, mkey->context) == (key & 0xff);
+}
+
+/* A memory window of type 2 serves only the QP that bound it. */
+static inline bool mkey_serves_qp(const Mkey *mkey, uint32_t qpn)
+{
+    uint32_t bound = GET(mkc, qpn, mkey->context);
+
+    return !qpn || !bound || bound == UNBOUND_QPN || bound == qpn;
+}
+
+/* Free the key of @access at a peer's request, if it allows that. */
+bool mlx5_mkey_invalidate(Mlx5sim *dev, Access access);
+
+/*
+ * Check key, PD, rights and bounds, and log what was wrong.  Then read or
+ * write, as @right implies, unless @data is NULL.
+ */
+AccessResult mlx5_mkey_access(Mlx5sim *dev, Access access, Right right,
+                              uint8_t *data, size_t size);
+
+static inline AccessResult mlx5_mkey_read(Mlx5sim *dev, Access access,
+                                          void *data, size_t size)
+{
+    return mlx5_mkey_access(dev, access, RIGHT_LOCAL_READ, data, size);
+}
+
+static inline AccessResult mlx5_mkey_write(Mlx5sim *dev, Access access,
+                                           const void *data, size_t size)
+{
+    return mlx5_mkey_access(dev, access, RIGHT_LOCAL_WRITE, (uint8_t *)data,
+                            size);
+}
+
+static inline WqeError access_error(AccessResult result, WqeError if_denied)
+{
+    return result == ACCESS_DONE ? WQE_OK :
+           result == ACCESS_DENIED ? if_denied : WQE_DMA_FAILED;
+}
 
 #endif

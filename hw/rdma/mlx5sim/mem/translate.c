@@ -1,25 +1,58 @@
 /*
  * From a key and a virtual address to guest memory
  *
+ * A transfer is cut into runs that are contiguous in guest memory.  Each is
+ * found anew from the top, through as many indirect keys as lie on the way.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include <inttypes.h>
+#include "base/limits.h"
 #include "mem/mkey.h"
 
-static const char *objection(const Mkey *mkey, Access access, Right right,
-                             uint64_t size)
+#define REPEAT_BLOCK_OP 0x400
+
+/* List entries that one transfer may visit, however its keys are nested. */
+#define MAX_VISITS (1 << 20)
+
+/* Bytes behind a key, or in guest memory once there is no key left. */
+typedef struct Run {
+    bool physical;
+    uint32_t key;
+    uint64_t address;
+    uint64_t size;
+} Run;
+
+typedef struct Transfer {
+    Mlx5sim *dev;
+    Access access;
+    Right right;
+    int visits;
+} Transfer;
+
+static bool is_write(Right right)
 {
+    return right != RIGHT_LOCAL_READ && right != RIGHT_REMOTE_READ;
+}
+
+static const char *objection(const Mkey *mkey, const Transfer *transfer,
+                             Right right, Run run)
+{
+    uint32_t pd = transfer->access.pd;
     uint64_t start, length;
 
-    if (!mkey || GET(mkc, mkey_7_0, mkey->context) != (access.key & 0xff)) {
+    if (!mkey || !mkey_has_key(mkey, run.key)) {
         return "there is no such key";
     }
     if (GET(mkc, free, mkey->context)) {
         return "the key is free";
     }
-    if (access.pd != ANY_PD && access.pd != GET(mkc, pd, mkey->context)) {
+    if (pd != ANY_PD && pd != GET(mkc, pd, mkey->context)) {
         return "the key belongs to another PD";
+    }
+    if (!mkey_serves_qp(mkey, transfer->access.qpn)) {
+        return "the key is bound to another QP";
     }
     if (!place_get(right, mkey->context)) {
         return "the key does not grant that right";
@@ -27,73 +60,157 @@ static const char *objection(const Mkey *mkey, Access access, Right right,
     start = GET(mkc, start_addr, mkey->context);
     length = GET(mkc, len, mkey->context);
     if (!GET(mkc, length64, mkey->context) &&
-        (access.address < start || size > length ||
-         access.address - start > length - size)) {
+        (run.address < start || run.size > length ||
+         run.address - start > length - run.size)) {
         return "that is outside the key's range";
     }
     return NULL;
 }
 
-/* Where @address is, and how many bytes are contiguous from there; or 0. */
-static uint64_t locate(const Mkey *mkey, uint64_t address, uint64_t *physical)
+/* Both an MTT and a KSM have an entry for each page. */
+static const uint8_t *page_entry(const Mkey *mkey, size_t entry_size, Run *run)
 {
     unsigned log_page = GET(mkc, log_page_size, mkey->context);
     uint64_t in_page = low_bits(log_page);
     uint64_t first_page = GET(mkc, start_addr, mkey->context) & ~in_page;
-    uint64_t page = (address - first_page) >> log_page;
-    uint64_t entry;
+    uint64_t page = (run->address - first_page) >> log_page;
 
-    if (mkey_mode(mkey->context) == ACCESS_MODE_PA) {
-        *physical = address;
-        return UINT64_MAX;
+    if (log_page < LOG_PAGE || page >= mkey->object.data_size / entry_size) {
+        return NULL;
     }
-    if (log_page < LOG_PAGE || page >= mkey->object.data_size / 8) {
-        return 0;
-    }
-    entry = load_be64(mkey->object.data + page * 8);
-    *physical = (entry & ~in_page) | (address & in_page);
-    return entry ? in_page - (address & in_page) + 1 : 0;
+    run->address &= in_page;
+    run->size = MIN(run->size, in_page - run->address + 1);
+    return mkey->object.data + page * entry_size;
 }
 
-static AccessResult transfer(Mlx5sim *dev, Access access, Right right,
-                             uint8_t *data, size_t size)
+static bool through_pages(const Mkey *mkey, Run *run)
 {
-    const Mkey *mkey = mlx5_object_find(dev, OBJ_MKEY, mkey_index(access.key));
-    const char *problem = objection(mkey, access, right, size);
-    AccessResult result = ACCESS_DENIED;
+    uint64_t in_page = low_bits(GET(mkc, log_page_size, mkey->context));
+    const uint8_t *entry = page_entry(mkey, sizeof(uint64_t), run);
 
-    for (size_t done = 0, run; !problem && done < size; done += run) {
-        uint64_t physical;
+    if (!entry || !load_be64(entry)) {
+        return false;
+    }
+    run->physical = true;
+    run->address |= load_be64(entry) & ~in_page;
+    return true;
+}
 
-        run = locate(mkey, access.address + done, &physical);
-        run = MIN(run, size - done);
-        if (!run) {
-            problem = "the key has no page there";
-        } else if (right == RIGHT_LOCAL_READ
-                   ? !mlx5_dma_read(dev, physical, data + done, run)
-                   : !mlx5_dma_write(dev, physical, data + done, run)) {
-            problem = "the page is not guest memory that the device may reach";
-            result = ACCESS_DMA_FAILED;
+static bool through_entry(const uint8_t *entry, uint64_t offset, Run *run)
+{
+    run->key = GET(klm, key, entry);
+    run->address = GET(klm, va, entry) + offset;
+    return true;
+}
+
+static bool through_list(Transfer *transfer, const Mkey *mkey, Run *run)
+{
+    const uint8_t *list = mkey->object.data;
+    uint64_t offset = run->address - GET(mkc, start_addr, mkey->context);
+    size_t count = mkey->object.data_size / SIZE(klm);
+    bool repeats = count && GET(repeat_block, op, list) == REPEAT_BLOCK_OP;
+    uint64_t cycle = 0;
+
+    if (repeats) {
+        uint64_t cycle_bytes = GET(repeat_block, cycle_bytes, list);
+
+        cycle = cycle_bytes ? offset / cycle_bytes : UINT64_MAX;
+        if (cycle >= GET(repeat_block, repeat_count, list)) {
+            return false;
+        }
+        offset %= cycle_bytes;
+        count = MIN(count - 1, GET(repeat_block, num_ent, list));
+        list += SIZE(repeat_block);
+    }
+    for (; count && transfer->visits++ < MAX_VISITS; count--) {
+        uint64_t size = repeats ? GET(klm, repeat_bcount, list)
+                                : GET(klm, bcount, list);
+
+        if (offset < size) {
+            run->size = MIN(run->size, size - offset);
+            return through_entry(list, offset +
+                                 cycle * GET(klm, repeat_stride, list), run);
+        }
+        offset -= size;
+        list += SIZE(klm);
+    }
+    return false;
+}
+
+static bool through(Transfer *transfer, const Mkey *mkey, Run *run)
+{
+    const uint8_t *entry;
+
+    switch (mkey_mode(mkey->context)) {
+    case ACCESS_MODE_PA:
+        run->physical = true;
+        return true;
+    case ACCESS_MODE_MTT:
+        return through_pages(mkey, run);
+    case ACCESS_MODE_KLM:
+        return through_list(transfer, mkey, run);
+    default:
+        entry = page_entry(mkey, SIZE(klm), run);
+        return entry && through_entry(entry, run->address, run);
+    }
+}
+
+/* The keys behind an indirect one need only grant the local right. */
+static const char *resolve(Transfer *transfer, const Mkey *mkey, Run *run)
+{
+    Right right = is_write(transfer->right) ? RIGHT_LOCAL_WRITE
+                                            : RIGHT_LOCAL_READ;
+
+    for (int depth = 0; depth <= MAX_INDIRECTION; depth++) {
+        const char *problem;
+
+        if (!through(transfer, mkey, run)) {
+            return "the key has no page there";
+        }
+        if (run->physical) {
+            return NULL;
+        }
+        mkey = mlx5_object_find(transfer->dev, OBJ_MKEY, mkey_index(run->key));
+        problem = objection(mkey, transfer, right, *run);
+        if (problem) {
+            return problem;
         }
     }
-    if (!problem) {
-        return ACCESS_DONE;
-    }
-    mlx5_guest_error(dev, "cannot %s %zu bytes at 0x%" PRIx64
+    return "its indirect keys are nested too deeply";
+}
+
+static AccessResult refuse(const Transfer *transfer, uint64_t size,
+                           const char *problem, AccessResult result)
+{
+    mlx5_guest_error(transfer->dev, "cannot %s %" PRIu64 " bytes at 0x%" PRIx64
                      " with key 0x%x: %s",
-                     right == RIGHT_LOCAL_READ ? "read" : "write", size,
-                     access.address, access.key, problem);
+                     is_write(transfer->right) ? "write" : "read", size,
+                     transfer->access.address, transfer->access.key, problem);
     return result;
 }
 
-AccessResult mlx5_mkey_read(Mlx5sim *dev, Access access, void *data,
-                            size_t size)
+AccessResult mlx5_mkey_access(Mlx5sim *dev, Access access, Right right,
+                              uint8_t *data, size_t size)
 {
-    return transfer(dev, access, RIGHT_LOCAL_READ, data, size);
-}
+    const Mkey *mkey = mlx5_object_find(dev, OBJ_MKEY, mkey_index(access.key));
+    Transfer transfer = { dev, access, right };
+    Run whole = { false, access.key, access.address, size };
+    const char *problem = objection(mkey, &transfer, right, whole);
 
-AccessResult mlx5_mkey_write(Mlx5sim *dev, Access access, const void *data,
-                             size_t size)
-{
-    return transfer(dev, access, RIGHT_LOCAL_WRITE, (uint8_t *)data, size);
+    for (size_t done = 0; data && !problem && done < size;) {
+        Run run = { false, access.key, access.address + done, size - done };
+
+        problem = resolve(&transfer, mkey, &run);
+        if (!problem &&
+            !(is_write(right)
+              ? mlx5_dma_write(dev, run.address, data + done, run.size)
+              : mlx5_dma_read(dev, run.address, data + done, run.size))) {
+            return refuse(&transfer, size, "the page is not guest memory that "
+                          "the device may reach", ACCESS_DMA_FAILED);
+        }
+        done += run.size;
+    }
+    dev->budget -= transfer.visits / 64;
+    return problem ? refuse(&transfer, size, problem, ACCESS_DENIED)
+                   : ACCESS_DONE;
 }

@@ -13,6 +13,7 @@ typedef struct Umr {
     Mlx5sim *dev;
     uint32_t key;
     uint32_t pd;
+    uint32_t qpn;
     const uint8_t *ctrl;
     const uint8_t *context;
     const uint8_t *tail; /* the list, or a pointer to it */
@@ -61,6 +62,10 @@ static const char *objection(const Umr *umr, const Mkey *mkey)
          (mask >> MASK_PD & 1 && GET(mkc, pd, umr->context) != umr->pd))) {
         return "the key is, or would be, in another PD than the queue";
     }
+    if (GET(wqe_umr_ctrl_seg, check_qpn, umr->ctrl) &&
+        !mkey_serves_qp(mkey, umr->qpn)) {
+        return "the key is bound to another QP";
+    }
     if (GET(mkc, free, mkey->context)) {
         return GET(wqe_umr_ctrl_seg, fail_if_free, umr->ctrl)
                ? "the key is free" : NULL;
@@ -96,14 +101,8 @@ static WqeError fetch_list(const Umr *umr, uint8_t *list, uint32_t size)
     }
     access.key = GET(wqe_data_seg, lkey, umr->tail);
     access.address = GET(wqe_data_seg, addr, umr->tail);
-    switch (mlx5_mkey_read(umr->dev, access, list, size)) {
-    case ACCESS_DONE:
-        return WQE_OK;
-    case ACCESS_DENIED:
-        return WQE_BAD_LKEY;
-    default:
-        return WQE_DMA_FAILED;
-    }
+    return access_error(mlx5_mkey_read(umr->dev, access, list, size),
+                        WQE_BAD_LKEY);
 }
 
 static WqeError load_list(const Umr *umr, Mkey *mkey)
@@ -141,6 +140,7 @@ WqeError mlx5_umr_execute(Mlx5sim *dev, const uint8_t *wqe, uint32_t size,
         .dev = dev,
         .key = GET(wqe, umr_mkey, wqe),
         .pd = pd,
+        .qpn = GET(wqe, qpn, wqe),
         .ctrl = AT(wqe_umr, ctrl, segments),
         .context = AT(wqe_umr, mkc, segments),
         .tail = AT(wqe_umr, data, segments),

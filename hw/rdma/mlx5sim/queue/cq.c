@@ -11,6 +11,7 @@
 #define COUNTER_MASK 0xffffff
 #define STATUS_OVERFLOW 0x9
 #define STATUS_WRITE_FAILURE 0xa
+#define OP_MOD_RESIZE 1
 #define MODIFY_PERIOD 0x1
 #define MODIFY_COUNT 0x2
 #define MODIFY_PERIOD_MODE 0x10
@@ -24,6 +25,14 @@ static unsigned log_size(const Cq *cq)
 static uint64_t stride(const Cq *cq)
 {
     return GET(cqc, cqe_sz, cq->context) ? 2 * SIZE(cqe) : SIZE(cqe);
+}
+
+static bool check_size(Command *cmd, const Cq *cq)
+{
+    return mlx5_command_at_most(cmd, "log_cq_size", log_size(cq),
+                                LOG_MAX_CQ_SIZE) &&
+           mlx5_command_at_most(cmd, "cqe_sz", GET(cqc, cqe_sz, cq->context),
+                                2);
 }
 
 bool mlx5_create_cq(Mlx5sim *dev, Command *cmd)
@@ -52,24 +61,21 @@ bool mlx5_create_cq(Mlx5sim *dev, Command *cmd)
         return mlx5_unimplemented(cmd, STATUS_BAD_PARAM,
                                   "collapsed CQs and enhanced compression");
     }
-    return mlx5_command_at_most(cmd, "log_cq_size", log_size(cq),
-                                LOG_MAX_CQ_SIZE) &&
-           mlx5_command_at_most(cmd, "cqe_sz", GET(cqc, cqe_sz, context), 2) &&
+    return check_size(cmd, cq) &&
            mlx5_command_find(cmd, OBJ_UAR, GET(cqc, uar_page, context)) &&
            mlx5_command_use(cmd, OBJ_EQ, cq_eqn(cq)) &&
            mlx5_record_locate(cmd, record, &cq->record) &&
            mlx5_buffer_create(cmd, &cq->buffer, &ring);
 }
 
-bool mlx5_modify_cq(Mlx5sim *dev, Command *cmd)
+static bool moderate(Command *cmd)
 {
     const uint8_t *context = AT(modify_cq_in, cq_context, cmd->in);
     uint32_t fields = GET(modify_cq_in, modify_field_select_resize_field_select,
                           cmd->in);
     Cq *cq = cmd->object;
 
-    if (cmd->op_mod ||
-        fields & ~(MODIFY_PERIOD | MODIFY_COUNT | MODIFY_PERIOD_MODE)) {
+    if (fields & ~(MODIFY_PERIOD | MODIFY_COUNT | MODIFY_PERIOD_MODE)) {
         return mlx5_unimplemented(cmd, STATUS_BAD_PARAM,
                                   "changing anything but moderation");
     }
@@ -296,6 +302,55 @@ void mlx5_cq_deliver(Mlx5sim *dev, const Held *held)
     } else if (cq && !((cq->producer - held->place - 1) >> log_size(cq))) {
         write_entry(dev, cq, held->place, held->bytes);
     }
+}
+
+/* The old ring ends with a marker, and the count goes on in the new one. */
+static bool resize(Mlx5sim *dev, Command *cmd)
+{
+    const uint8_t *context = AT(modify_cq_in, cq_context, cmd->in);
+    uint8_t marker[SIZE(routed_cqe)] = { };
+    Cq *cq = cmd->object, old = *cq, wanted = *cq;
+    g_autofree uint8_t *old_pages = NULL;
+    BufferRequest ring = {
+        .pages = AT(modify_cq_in, pas, cmd->in),
+        .log_page_size = GET(cqc, log_page_size, context),
+        .page_offset = GET(cqc, page_offset, context),
+    };
+
+    if (GET(modify_cq_in, cq_umem_valid, cmd->in)) {
+        return mlx5_unimplemented(cmd, STATUS_BAD_PARAM, "resizing to a umem");
+    }
+    COPY(cqc, log_cq_size, wanted.context, context);
+    COPY(cqc, cqe_sz, wanted.context, context);
+    COPY(cqc, log_page_size, wanted.context, context);
+    COPY(cqc, page_offset, wanted.context, context);
+    ring.size = stride(&wanted) << log_size(&wanted);
+    if (!check_size(cmd, &wanted)) {
+        return false;
+    }
+    if (GET(cqc, status, cq->context) || !read_consumer(dev, cq)) {
+        return mlx5_refuse(cmd, STATUS_BAD_RES_STATE, "the CQ is in error");
+    }
+    wanted.consumer = cq->consumer;
+    if (lacks_room(cq, 1) || lacks_room(&wanted, 1)) {
+        return mlx5_refuse(cmd, STATUS_BAD_SIZE_OUTS_CQES,
+                           "the CQ holds more entries than would fit");
+    }
+    old.object.data = old_pages = g_memdup2(cq->object.data,
+                                            cq->object.data_size);
+    if (!mlx5_buffer_create(cmd, &wanted.buffer, &ring)) {
+        return false;
+    }
+    SET(cqe, opcode, marker, CQE_RESIZE_CQ);
+    write_entry(dev, &old, cq->producer++, marker);
+    cq->buffer = wanted.buffer;
+    memcpy(cq->context, wanted.context, sizeof(cq->context));
+    return true;
+}
+
+bool mlx5_modify_cq(Mlx5sim *dev, Command *cmd)
+{
+    return cmd->op_mod == OP_MOD_RESIZE ? resize(dev, cmd) : moderate(cmd);
 }
 
 static void cq_state(StateIo *io, Object *object)

@@ -27,17 +27,53 @@ void mlx5_wq_draft_cqe(Mlx5sim *dev, const WorkQueue *wq, const Ring *ring,
     SET(cqe, timestamp, entry, device_now(dev));
 }
 
-static void complete(Mlx5sim *dev, WorkQueue *wq, const Ring *ring,
-                     unsigned wqe_opcode, WqeError error)
+void mlx5_cqe_set_error(uint8_t *entry, unsigned opcode, WqeError error)
+{
+    SET(cqe, opcode, entry, opcode);
+    SET(cqe, timestamp, entry, 0);
+    store_be32(AT(cqe, hw_syndrome, entry), error & ~WQE_FAILED);
+}
+
+static void count_umr(Mlx5sim *dev, const uint8_t *wqe, WqeError error)
+{
+    if (!error) {
+        dev->stats.umrs++;
+        return;
+    }
+    dev->stats.umr_failures++;
+    device_note(dev, NOTE_UMR_FAILED, GET(wqe, umr_mkey, wqe), (uint8_t)error,
+                (uint8_t)(error >> 8));
+}
+
+void mlx5_wq_complete_send(Mlx5sim *dev, WorkQueue *wq, const uint8_t *wqe,
+                           uint16_t index, uint32_t length, WqeError error)
+{
+    unsigned opcode = GET(wqe, opcode, wqe);
+    uint8_t entry[SIZE(routed_cqe)];
+
+    if (opcode == WQE_UMR && wq->object.type == OBJ_QP &&
+        error != WQE_FLUSHED) {
+        count_umr(dev, wqe, error);
+    }
+    if (!error && !GET(wqe, signaled, wqe)) {
+        return;
+    }
+    mlx5_wq_draft_cqe(dev, wq, &wq->send, opcode, entry);
+    SET(cqe, wqe_counter, entry, index);
+    if (error) {
+        mlx5_cqe_set_error(entry, CQE_REQ_ERR, error);
+    } else {
+        SET(cqe, byte_cnt, entry, length);
+    }
+    mlx5_cq_post(dev, entry, &wq->object);
+}
+
+static void flush_receive(Mlx5sim *dev, WorkQueue *wq)
 {
     uint8_t entry[SIZE(routed_cqe)];
 
-    mlx5_wq_draft_cqe(dev, wq, ring, wqe_opcode, entry);
-    if (error) {
-        SET(cqe, opcode, entry, ring == &wq->send ? CQE_REQ_ERR : CQE_RESP_ERR);
-        SET(cqe, timestamp, entry, 0);
-        store_be32(AT(cqe, hw_syndrome, entry), error & ~WQE_FAILED);
-    }
+    mlx5_wq_draft_cqe(dev, wq, &wq->receive, 0, entry);
+    mlx5_cqe_set_error(entry, CQE_RESP_ERR, WQE_FLUSHED);
     mlx5_cq_post(dev, entry, &wq->object);
 }
 
@@ -86,37 +122,25 @@ static WqeError check_header(Mlx5sim *dev, const WorkQueue *wq, Wqe *wqe,
     return WQE_OK;
 }
 
-static void count_umr(Mlx5sim *dev, const Wqe *wqe, WqeError error)
-{
-    if (!error) {
-        dev->stats.umrs++;
-        return;
-    }
-    dev->stats.umr_failures++;
-    device_note(dev, NOTE_UMR_FAILED, GET(wqe, umr_mkey, wqe->bytes),
-                (uint8_t)error, (uint8_t)(error >> 8));
-}
-
 /* Execute, fail or flush the WQE at the head, and move past it. */
 static void retire(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute, Wqe *wqe,
                    uint32_t blocks, Verdict verdict)
 {
-    unsigned opcode = GET(wqe, opcode, wqe->bytes);
-    WqeError error = WQE_FLUSHED;
+    bool running = wq->mode == WQ_RUNNING;
 
-    if (wq->mode == WQ_RUNNING) {
-        error = verdict.fail ? load_be32(verdict.failure) | WQE_FAILED
-                             : check_header(dev, wq, wqe, blocks);
-        error = error ? error : execute(dev, wq, wqe);
-        if (opcode == WQE_UMR && wq->object.type == OBJ_QP) {
-            count_umr(dev, wqe, error);
-        }
-        if (error) {
+    wqe->index = wq->send.head;
+    wqe->error = !running ? WQE_FLUSHED :
+                 verdict.fail ? load_be32(verdict.failure) | WQE_FAILED :
+                 check_header(dev, wq, wqe, blocks);
+    if (running && wq->completes_later) {
+        execute(dev, wq, wqe);
+    } else {
+        WqeError error = wqe->error ?: execute(dev, wq, wqe);
+
+        if (error && running) {
             mlx5_wq_set_mode(dev, wq, WQ_FLUSHING);
         }
-    }
-    if (error || GET(wqe, signaled, wqe->bytes)) {
-        complete(dev, wq, &wq->send, opcode, error);
+        mlx5_wq_complete_send(dev, wq, wqe->bytes, wqe->index, 0, error);
     }
     wq->send.head += blocks;
 }
@@ -186,7 +210,7 @@ static const char *run_sends(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute,
     if ((uint16_t)(counter - wq->send.head) > 1u << wq->send.log_size) {
         return "its doorbell record counts more sends than the ring holds";
     }
-    while (wq->send.head != counter && !wq->stalled) {
+    while (wq->send.head != counter && !wq->stalled && !wq->full) {
         Wqe wqe;
         uint32_t blocks;
 
@@ -214,7 +238,7 @@ static const char *flush_receives(Mlx5sim *dev, WorkQueue *wq, uint16_t counter)
     wq->idle_polls = ring->head == counter
                      ? MIN(wq->idle_polls + 1, MAX_POLL_BACKOFF) : 0;
     for (; ring->head != counter && dev->budget-- > 0; ring->head++) {
-        complete(dev, wq, ring, 0, WQE_FLUSHED);
+        flush_receive(dev, wq);
     }
     mlx5_object_wake_by(dev, &wq->object, ring->head != counter ? 0 :
                         device_now(dev) + (NS_PER_MS << wq->idle_polls));

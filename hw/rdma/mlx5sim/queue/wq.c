@@ -147,6 +147,8 @@ void mlx5_wq_state(StateIo *io, Object *object)
     STATE(io, wq->mode);
     mlx5_state_bool(io, &wq->stalled);
     STATE(io, wq->idle_polls);
+    mlx5_state_bool(io, &wq->completes_later);
+    mlx5_state_bool(io, &wq->full);
     mlx5_state_check(io, wq->mode <= WQ_FLUSHING,
                      "a work queue is in no known state");
 }

@@ -54,10 +54,19 @@ typedef struct WorkQueue {
     uint8_t mode;
     bool stalled; /* a rule holds the WQE at the head */
     uint8_t idle_polls;
+
+    /*
+     * Its executor completes WQEs itself, whenever they finish, and gets those
+     * that have already failed too.  It sets @full to get no more for now.
+     */
+    bool completes_later;
+    bool full;
 } WorkQueue;
 
 typedef struct Wqe {
     uint32_t size;
+    uint16_t index;
+    WqeError error;
     uint8_t bytes[MAX_SEND_WQE];
 } Wqe;
 
@@ -85,6 +94,12 @@ void mlx5_wq_deliver(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute,
 /* A successful routed_cqe for the WQE at the head of @ring. */
 void mlx5_wq_draft_cqe(Mlx5sim *dev, const WorkQueue *wq, const Ring *ring,
                        unsigned wqe_opcode, uint8_t *entry);
+
+void mlx5_cqe_set_error(uint8_t *entry, unsigned opcode, WqeError error);
+
+/* Post the CQE for the send @wqe, if it failed or asks for one. */
+void mlx5_wq_complete_send(Mlx5sim *dev, WorkQueue *wq, const uint8_t *wqe,
+                           uint16_t index, uint32_t length, WqeError error);
 
 void mlx5_wq_post_event(Mlx5sim *dev, WorkQueue *wq, unsigned type);
 

@@ -100,10 +100,22 @@ static void take_attributes(WorkQueue *qp, const Command *cmd)
     }
 }
 
+static void start(Mlx5sim *dev, Qp *qp, unsigned opcode)
+{
+    if (opcode == CMD_INIT2RTR_QP) {
+        qp->responder.expected_psn = GET(qpc, next_rcv_psn, qp->wq.context);
+    } else if (opcode == CMD_RTR2RTS_QP) {
+        mlx5_requester_start(qp);
+        mlx5_wq_set_mode(dev, &qp->wq, WQ_RUNNING);
+    } else if (opcode == CMD_SQERR2RTS_QP) {
+        qp->requester.failed = false;
+    }
+}
+
 bool mlx5_modify_qp(Mlx5sim *dev, Command *cmd)
 {
     const Transition *transition = transitions;
-    WorkQueue *qp = cmd->object;
+    Qp *qp = cmd->object;
     unsigned state = qp_state(qp);
 
     while (transition->opcode != cmd->opcode) {
@@ -111,27 +123,19 @@ bool mlx5_modify_qp(Mlx5sim *dev, Command *cmd)
     }
     if (!(transition->from >> state & 1)) {
         return mlx5_refuse(cmd, STATUS_BAD_QP_STATE, "QP 0x%x is in state %s",
-                           qp->object.number,
+                           qp->wq.object.number,
                            mlx5_value_name(SET_QP_STATE, state) ?: "unknown");
     }
-    device_note(dev, NOTE_QP_STATE, qp->object.number, state, transition->to);
-    SET(qpc, state, qp->context, transition->to);
-    switch (transition->to) {
-    case QP_STATE_RST:
-        mlx5_wq_set_mode(dev, qp, WQ_IDLE);
-        break;
-    case QP_STATE_ERR:
-        mlx5_wq_set_mode(dev, qp, WQ_FLUSHING);
-        if (state != QP_STATE_ERR && mlx5_qp_uses_srq(qp)) {
-            mlx5_wq_post_event(dev, qp, EQE_SRQ_LAST_WQE);
-        }
-        break;
-    case QP_STATE_RTS:
-        mlx5_wq_set_mode(dev, qp, WQ_RUNNING);
-        take_attributes(qp, cmd);
-        break;
-    default:
-        take_attributes(qp, cmd);
+    device_note(dev, NOTE_QP_STATE, qp->wq.object.number, state,
+                transition->to);
+    if (transition->to == QP_STATE_RST) {
+        mlx5_qp_reset(dev, qp);
+    } else if (transition->to == QP_STATE_ERR) {
+        mlx5_qp_enter_error(dev, qp);
+    } else {
+        SET(qpc, state, qp->wq.context, transition->to);
+        take_attributes(&qp->wq, cmd);
+        start(dev, qp, cmd->opcode);
     }
     return true;
 }

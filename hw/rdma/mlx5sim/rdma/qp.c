@@ -5,15 +5,17 @@
  */
 
 #include "mem/umr.h"
+#include "queue/counter.h"
 #include "rdma/qp.h"
+#include "rdma/roce.h"
 
 #define RQ_TYPE_OWN 0
 #define RQ_TYPE_SHARED 1
 
-bool mlx5_qp_uses_srq(const WorkQueue *qp)
+bool mlx5_qp_uses_srq(const Qp *qp)
 {
-    return GET(qpc, rq_type, qp->context) == RQ_TYPE_SHARED &&
-           GET(qpc, st, qp->context) != QP_ST_XRC;
+    return GET(qpc, rq_type, qp->wq.context) == RQ_TYPE_SHARED &&
+           GET(qpc, st, qp->wq.context) != QP_ST_XRC;
 }
 
 static unsigned role_of(const Command *cmd, const uint8_t *context)
@@ -31,7 +33,7 @@ static unsigned role_of(const Command *cmd, const uint8_t *context)
 
 static bool use_objects(Command *cmd, const WorkQueue *qp)
 {
-    bool shared = mlx5_qp_uses_srq(qp);
+    bool shared = mlx5_qp_uses_srq(cmd->object);
 
     /* The driver creates its UMR QP with no PD. */
     return (qp->object.role == ROLE_UMR ||
@@ -88,50 +90,112 @@ bool mlx5_create_qp(Mlx5sim *dev, Command *cmd)
         .log_stride = GET(qpc, log_rq_stride, context) + 4,
         .cqn = GET(qpc, cqn_rcv, context),
     };
+    qp->completes_later = qp->object.role != ROLE_UMR;
+    if (qp->object.role == ROLE_GSI &&
+        !mlx5_object_find(dev, OBJ_QP, dev->roce->gsi)) {
+        dev->roce->gsi = qp->object.number;
+    }
     return use_objects(cmd, qp) && mlx5_wq_create_rings(cmd, &buffer, record);
 }
 
 bool mlx5_query_qp(Mlx5sim *dev, Command *cmd)
 {
     uint8_t *context = AT(query_qp_out, qpc, cmd->out);
-    const WorkQueue *qp = cmd->object;
+    const Qp *qp = cmd->object;
     uint8_t record[SIZE(wq_record)];
 
-    mlx5_wq_read_record(dev, qp, record);
-    memcpy(context, qp->context, SIZE(qpc));
+    mlx5_wq_read_record(dev, &qp->wq, record);
+    memcpy(context, qp->wq.context, SIZE(qpc));
     SET(qpc, state, context, qp_state(qp));
-    SET(qpc, hw_sq_wqebb_counter, context, qp->send.head);
+    SET(qpc, next_send_psn, context, qp->requester.next_psn);
+    SET(qpc, next_rcv_psn, context, qp->responder.expected_psn);
+    SET(qpc, hw_sq_wqebb_counter, context, qp->wq.send.head);
     SET(qpc, sw_sq_wqebb_counter, context,
         GET(wq_record, send_counter, record));
-    SET(qpc, hw_rq_counter, context, qp->receive.head);
+    SET(qpc, hw_rq_counter, context, qp->wq.receive.head);
     SET(qpc, sw_rq_counter, context, GET(wq_record, receive_counter, record));
     return true;
 }
 
-WqeError mlx5_qp_execute(Mlx5sim *dev, WorkQueue *qp, const Wqe *wqe)
+/* The UMR QP has no peer, and finishes each WQE on the spot. */
+WqeError mlx5_qp_execute(Mlx5sim *dev, WorkQueue *wq, const Wqe *wqe)
 {
+    if (wq->completes_later) {
+        mlx5_requester_accept(dev, (Qp *)wq, wqe);
+        return WQE_OK;
+    }
     switch (GET(wqe, opcode, wqe->bytes)) {
     case WQE_NOP:
         return WQE_OK;
     case WQE_UMR:
-        return mlx5_umr_execute(dev, wqe->bytes, wqe->size,
-                                qp->object.role == ROLE_UMR
-                                ? ANY_PD : GET(qpc, pd, qp->context));
+        return mlx5_umr_execute(dev, wqe->bytes, wqe->size, ANY_PD);
     default:
-        return mlx5_wqe_unimplemented(dev, qp, wqe);
+        return mlx5_wqe_unimplemented(dev, wq, wqe);
     }
+}
+
+void mlx5_qp_count(Mlx5sim *dev, const Qp *qp, unsigned place)
+{
+    mlx5_q_counter_add(dev, GET(qpc, counter_set_id, qp->wq.context), place);
+}
+
+void mlx5_qp_enter_error(Mlx5sim *dev, Qp *qp)
+{
+    bool is_news = GET(qpc, state, qp->wq.context) != QP_STATE_ERR;
+
+    SET(qpc, state, qp->wq.context, QP_STATE_ERR);
+    mlx5_wq_set_mode(dev, &qp->wq, WQ_FLUSHING);
+    mlx5_requester_flush(dev, qp);
+    mlx5_responder_flush(dev, qp);
+    if (is_news && mlx5_qp_uses_srq(qp)) {
+        mlx5_wq_post_event(dev, &qp->wq, EQE_SRQ_LAST_WQE);
+    }
+}
+
+void mlx5_qp_reset(Mlx5sim *dev, Qp *qp)
+{
+    SET(qpc, state, qp->wq.context, QP_STATE_RST);
+    mlx5_wq_set_mode(dev, &qp->wq, WQ_IDLE);
+    mlx5_requester_reset(dev, qp);
+    mlx5_responder_reset(qp);
 }
 
 static void qp_wake(Mlx5sim *dev, Object *object)
 {
-    mlx5_wq_run(dev, (WorkQueue *)object, mlx5_qp_execute);
+    Qp *qp = (Qp *)object;
+
+    mlx5_responder_run(dev, qp);
+    mlx5_requester_run(dev, qp);
+    mlx5_wq_run(dev, &qp->wq, mlx5_qp_execute);
+    /* A ring that makes no sense stops by itself, and is not read again. */
+    if (qp_state(qp) != GET(qpc, state, qp->wq.context) &&
+        qp_state(qp) == QP_STATE_ERR) {
+        mlx5_qp_enter_error(dev, qp);
+        mlx5_object_cancel_wake(object);
+    }
+}
+
+static void qp_destroyed(Mlx5sim *dev, Object *object)
+{
+    mlx5_qp_reset(dev, (Qp *)object);
+    mlx5_multicast_forget(dev, object->number);
+    if (dev->roce->gsi == object->number) {
+        dev->roce->gsi = 0;
+    }
+}
+
+static void qp_save_or_load(StateIo *io, Object *object)
+{
+    mlx5_wq_state(io, object);
+    mlx5_requester_state(io, (Qp *)object);
+    mlx5_responder_state(io, (Qp *)object);
 }
 
 const ObjectClass mlx5_qp_class = {
     .first = FIRST_QP,
     .count = (1 << LOG_MAX_QP) - FIRST_QP,
-    .size = sizeof(WorkQueue),
-    .state = mlx5_wq_state,
+    .size = sizeof(Qp),
+    .state = qp_save_or_load,
     .wake = qp_wake,
-    .destroyed = mlx5_fault_discard,
+    .destroyed = qp_destroyed,
 };

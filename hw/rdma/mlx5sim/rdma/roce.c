@@ -6,8 +6,6 @@
 
 #include "rdma/roce.h"
 
-#define DEFAULT_PKEY 0xffff
-
 static uint8_t *address_at(Command *cmd, uint64_t index)
 {
     return mlx5_command_at_most(cmd, "roce_address_index", index, MAX_GIDS - 1)
@@ -61,13 +59,33 @@ bool mlx5_access_node_desc(Mlx5sim *dev, const RegisterAccess *access)
     return true;
 }
 
+void mlx5_roce_init(Mlx5sim *dev)
+{
+    dev->roce = g_new0(Roce, 1);
+    dev->roce->members = g_array_new(false, true, sizeof(Member));
+}
+
+void mlx5_roce_free(Mlx5sim *dev)
+{
+    g_array_unref(dev->roce->members);
+    g_free(dev->roce);
+}
+
 void mlx5_roce_reset(Mlx5sim *dev)
 {
-    *dev->roce = (Roce) { .node_description = "mlx5sim ConnectX-5" };
+    static const char description[sizeof(dev->roce->node_description)] =
+        "mlx5sim ConnectX-5";
+
+    memset(dev->roce->addresses, 0, sizeof(dev->roce->addresses));
+    memcpy(dev->roce->node_description, description, sizeof(description));
+    dev->roce->requests = 0;
 }
 
 void mlx5_roce_state(StateIo *io, Mlx5sim *dev)
 {
     STATE_ARRAY(io, dev->roce->addresses);
     STATE_ARRAY(io, dev->roce->node_description);
+    STATE(io, dev->roce->gsi);
+    STATE(io, dev->roce->requests);
+    mlx5_multicast_state(io, dev->roce->members);
 }

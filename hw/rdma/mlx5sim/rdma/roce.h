@@ -9,18 +9,38 @@
 
 #include "base/command.h"
 #include "base/limits.h"
+#include "rdma/packet.h"
 
-#define ROCE_UDP_PORT 4791
+#define LOG_MAX_MEMBERS 12
+#define MAX_MEMBERS (1 << LOG_MAX_MEMBERS)
+
+/* A QP that is attached to a multicast group. */
+typedef struct Member {
+    uint8_t gid[GID_SIZE];
+    uint32_t qpn;
+} Member;
 
 struct Roce {
     uint8_t addresses[MAX_GIDS][SIZE(roce_addr_layout)];
     uint8_t node_description[64];
+    uint32_t gsi; /* the QP that packets know as number 1 */
+    GArray *members;
+    uint32_t requests; /* that all QPs together hold */
+
+    /* A packet's payload, from when it is read until it is delivered. */
+    uint8_t payload[16 * MAX_RDMA_MTU];
 };
 
 CommandHandler mlx5_set_roce_address, mlx5_query_roce_address;
 CommandHandler mlx5_query_pkey;
 RegisterHandler mlx5_access_node_desc;
 
+void mlx5_multicast_forget(Mlx5sim *dev, uint32_t qpn);
+void mlx5_multicast_state(StateIo *io, GArray *members);
+
+void mlx5_roce_init(Mlx5sim *dev);
+void mlx5_roce_free(Mlx5sim *dev);
+/* After all QPs are gone. */
 void mlx5_roce_reset(Mlx5sim *dev);
 void mlx5_roce_state(StateIo *io, Mlx5sim *dev);
 

@@ -96,16 +96,39 @@ bool mlx5_query_xrc_srq(Mlx5sim *dev, Command *cmd)
     return true;
 }
 
+uint32_t mlx5_srq_pd(const WorkQueue *srq)
+{
+    return srq->object.type == OBJ_RMP ? GET(wq, pd, AT(rmpc, wq, srq->context))
+                                       : GET(xrc_srqc, pd, srq->context);
+}
+
+void mlx5_srq_check_limit(Mlx5sim *dev, WorkQueue *srq, unsigned left)
+{
+    unsigned limit = srq->object.type == OBJ_RMP
+                     ? INNER_PLACE(rmpc, wq, wq, lwm) : PLACE(xrc_srqc, lwm);
+
+    if (left < place_get(limit, srq->context)) {
+        place_set(limit, srq->context, 0);
+        mlx5_wq_post_event(dev, srq, EQE_SRQ_RQ_LIMIT);
+    }
+}
+
+static void srq_state(StateIo *io, Object *object)
+{
+    mlx5_wq_state(io, object);
+    STATE(io, ((Srq *)object)->next);
+}
+
 const ObjectClass mlx5_rmp_class = {
     .first = FIRST_RMP,
     .count = 1 << LOG_MAX_WQ,
-    .size = sizeof(WorkQueue),
-    .state = mlx5_wq_state,
+    .size = sizeof(Srq),
+    .state = srq_state,
 };
 
 const ObjectClass mlx5_xrc_srq_class = {
     .first = FIRST_XRC_SRQ,
     .count = 1 << LOG_MAX_WQ,
-    .size = sizeof(WorkQueue),
-    .state = mlx5_wq_state,
+    .size = sizeof(Srq),
+    .state = srq_state,
 };

@@ -9,8 +9,18 @@
 
 #include "queue/wq.h"
 
+typedef struct Srq {
+    WorkQueue wq;
+    uint16_t next; /* the WQE at the front of the list */
+} Srq;
+
 extern const ObjectClass mlx5_rmp_class, mlx5_xrc_srq_class;
 CommandHandler mlx5_create_rmp, mlx5_modify_rmp, mlx5_query_rmp;
 CommandHandler mlx5_create_xrc_srq, mlx5_arm_xrc_srq, mlx5_query_xrc_srq;
+
+uint32_t mlx5_srq_pd(const WorkQueue *srq);
+
+/* Report, once for each arming, that fewer WQEs than the limit are left. */
+void mlx5_srq_check_limit(Mlx5sim *dev, WorkQueue *srq, unsigned left);
 
 #endif

@@ -15,6 +15,7 @@
 #define VLAN_TAG 4
 #define FCS_SIZE 4
 #define MIN_FRAME 60
+#define ROCE_UDP_PORT 4791
 
 /* Offsets are from the start of the frame; 0 means that there is none. */
 typedef struct Headers {

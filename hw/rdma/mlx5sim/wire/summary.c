@@ -61,6 +61,10 @@ static void mirror_headers(const Mirror *job)
     }
     if (h.protocol == IP_PROTOCOL_UDP) {
         mirror(job, OFFSET(packet, udp), h.transport, SIZE(udp_header));
+        if (GET(udp_header, udp_dport, job->summary + SIZE(packet) +
+                                       h.transport) == ROCE_UDP_PORT) {
+            mirror(job, OFFSET(packet, bth), h.payload, SIZE(bth));
+        }
     } else {
         mirror(job, OFFSET(packet, tcp), h.transport, SIZE(tcp_header));
     }

@@ -57,7 +57,7 @@ FIELD(tcp_header, tcp_checksum, 0x80, 16)
  * Copies of a frame's headers at fixed places, with zeros for those that it
  * lacks; see wire/summary.c.  The frame itself follows.
  */
-FORMAT(packet, 120)
+FORMAT(packet, 132)
 ENUM(packet, dir, 0x0, 8, DIR)
 FIELD(packet, local, 0xf, 1)
 FIELD(packet, size, 0x10, 16)
@@ -72,3 +72,4 @@ NESTED(packet, ipv6, 0x180, ipv6_header)
 NESTED(packet, udp, 0x2c0, udp_header)
 NESTED(packet, tcp, 0x300, tcp_header)
 FIELD(packet, payload, 0x3a0, 32) /* the first bytes behind TCP or UDP */
+NESTED(packet, bth, 0x3c0, bth)

@@ -71,6 +71,8 @@ FORMAT(modify_cq_in, 272)
 FIELD(modify_cq_in, cqn, 0x48, 24)
 FIELD(modify_cq_in, modify_field_select_resize_field_select, 0x60, 32)
 NESTED(modify_cq_in, cq_context, 0x80, cqc)
+FIELD(modify_cq_in, cq_umem_valid, 0x2e0, 1)
+BYTES(modify_cq_in, pas, 0x880)
 
 FORMAT(query_cq_in, 16)
 FIELD(query_cq_in, cqn, 0x48, 24)

@@ -1,0 +1,292 @@
+/*
+ * The requester's other half: answers, retries and completions
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "rdma/request.h"
+#include "rdma/roce.h"
+
+#define TIMEOUT_UNIT_NS 4096LL
+#define ENDLESS_RNR_RETRIES 7
+
+/* A card raises shorter timeouts to this one, of 268 ms. */
+#define MIN_LOG_TIMEOUT 16
+
+/*
+ * While packets are being lost, a silence is probed long before the timeout,
+ * at growing intervals.  Probes do not count as retries.
+ */
+#define FIRST_PROBE (2 * NS_PER_MS)
+#define MAX_PROBES 8
+#define LOSS_MEMORY NS_PER_S
+
+static void retire(Mlx5sim *dev, Qp *qp, WqeError error)
+{
+    Requester *requester = &qp->requester;
+    g_autofree Request *request = g_queue_pop_head(&requester->requests);
+
+    dev->roce->requests--;
+    if (requester->unsent > requester->requests.length) {
+        requester->unsent--;
+    } else if (verb_fetches(request->verb) && requester->fetches) {
+        requester->fetches--;
+    }
+    mlx5_wq_complete_send(dev, &qp->wq, request->wqe, request->index,
+                          request->length, error);
+}
+
+void mlx5_requester_flush(Mlx5sim *dev, Qp *qp)
+{
+    while (qp->requester.requests.head) {
+        retire(dev, qp, WQE_FLUSHED);
+    }
+    qp->wq.full = false;
+}
+
+void mlx5_request_complete(Mlx5sim *dev, Qp *qp, WqeError error)
+{
+    Requester *requester = &qp->requester;
+
+    retire(dev, qp, error);
+    if (error && qp_is_reliable(qp)) {
+        mlx5_qp_enter_error(dev, qp);
+    } else if (error) {
+        requester->failed = true;
+        requester->acked_psn = requester->next_psn;
+        requester->send_psn = requester->next_psn;
+        requester->end_psn = requester->next_psn;
+    }
+}
+
+static bool awaits_answer(const Qp *qp)
+{
+    return qp->requester.requests.head &&
+           qp->requester.acked_psn != qp->requester.end_psn;
+}
+
+/* Go back N: everything that has no answer yet is sent again. */
+static void rewind_to_oldest(Mlx5sim *dev, Qp *qp)
+{
+    Requester *requester = &qp->requester;
+
+    requester->send_psn = requester->acked_psn;
+    requester->unsent = requester->requests.length;
+    requester->fetches = 0;
+    requester->rewound = true;
+    qp->wq.full = true;
+    mlx5_object_wake_by(dev, &qp->wq.object, 0);
+}
+
+static void retry(Mlx5sim *dev, Qp *qp)
+{
+    Requester *requester = &qp->requester;
+
+    requester->loss_seen_at = device_now(dev);
+    requester->timeout_at = 0;
+    if (requester->retries++ >= GET(qpc, retry_count, qp->wq.context)) {
+        mlx5_request_complete(dev, qp, WQE_RETRIES_EXHAUSTED);
+    } else {
+        rewind_to_oldest(dev, qp);
+    }
+}
+
+/* An answer has gone missing.  Those behind it all say so; one is enough. */
+static void notice_gap(Mlx5sim *dev, Qp *qp)
+{
+    if (!qp->requester.rewound) {
+        mlx5_qp_count(dev, qp, PLACE(query_q_counter_out, implied_nak_seq_err));
+        retry(dev, qp);
+    }
+}
+
+static void make_progress(Mlx5sim *dev, Qp *qp, uint32_t psn)
+{
+    Requester *requester = &qp->requester;
+    const Request *oldest = g_queue_peek_head(&requester->requests);
+
+    requester->acked_psn = psn;
+    if (psn_distance(psn, requester->send_psn) > 0) {
+        requester->send_psn = psn;
+    }
+    requester->retries = 0;
+    requester->rnr_retries = 0;
+    requester->probes = 0;
+    requester->rewound = false;
+    requester->timeout_at = 0;
+    if (psn == request_end(oldest)) {
+        mlx5_request_complete(dev, qp, WQE_OK);
+    }
+}
+
+/* Take all before @psn as done.  False if a read or an atomic is in the way. */
+static bool acknowledge_before(Mlx5sim *dev, Qp *qp, uint32_t psn)
+{
+    Requester *requester = &qp->requester;
+
+    while (requester->requests.head &&
+           psn_distance(psn, requester->acked_psn) > 0) {
+        const Request *oldest = g_queue_peek_head(&requester->requests);
+        uint32_t end = request_end(oldest);
+
+        if (verb_fetches(oldest->verb) ||
+            psn_distance(end, requester->acked_psn) <= 0) {
+            notice_gap(dev, qp);
+            return false;
+        }
+        make_progress(dev, qp, psn_distance(psn, end) < 0 ? psn : end);
+    }
+    return requester->requests.head != NULL;
+}
+
+/* The five bits count in steps of about the square root of two, from 10 us. */
+static int64_t rnr_delay(unsigned code)
+{
+    unsigned steps = code ? code : 32;
+    int64_t tens_of_us = steps == 1 ? 1 :
+                         (int64_t)(2 + steps % 2) << (steps / 2 - 1);
+
+    return tens_of_us * 10 * NS_PER_US;
+}
+
+static void wait_for_receiver(Mlx5sim *dev, Qp *qp, unsigned code)
+{
+    Requester *requester = &qp->requester;
+    unsigned limit = GET(qpc, rnr_retry, qp->wq.context);
+
+    if (requester->resume_at) {
+        return;
+    }
+    mlx5_qp_count(dev, qp, PLACE(query_q_counter_out, rnr_nak_retry_err));
+    if (limit != ENDLESS_RNR_RETRIES && requester->rnr_retries++ >= limit) {
+        mlx5_request_complete(dev, qp, WQE_RNR_RETRIES_EXHAUSTED);
+        return;
+    }
+    requester->retries = 0;
+    requester->timeout_at = 0;
+    requester->resume_at = device_now(dev) + rnr_delay(code);
+    rewind_to_oldest(dev, qp);
+}
+
+static void take_refusal(Mlx5sim *dev, Qp *qp, unsigned syndrome)
+{
+    if ((syndrome & AETH_KIND) == AETH_RNR) {
+        wait_for_receiver(dev, qp, syndrome & AETH_DETAIL);
+    } else if (syndrome == AETH_NAK_SEQUENCE) {
+        mlx5_qp_count(dev, qp, PLACE(query_q_counter_out, packet_seq_err));
+        retry(dev, qp);
+    } else {
+        mlx5_request_complete(dev, qp,
+                              syndrome == AETH_NAK_ACCESS ? WQE_REMOTE_ACCESS :
+                              syndrome == AETH_NAK_INVALID ? WQE_REMOTE_INVALID
+                                                           : WQE_REMOTE_FAILED);
+    }
+}
+
+static void take_data(Mlx5sim *dev, Qp *qp, const Packet *packet)
+{
+    const Request *request = g_queue_peek_head(&qp->requester.requests);
+    uint32_t mtu = qp_mtu(qp);
+    uint32_t offset = psn_distance(packet->psn, request->first_psn) * mtu;
+    uint64_t original = GUINT64_TO_LE(packet->swap_add);
+    bool is_atomic = packet->verb == VERB_ATOMIC_ACK;
+    uint8_t *data = is_atomic ? (uint8_t *)&original : packet->payload;
+    uint32_t size = is_atomic ? sizeof(original) : packet->size;
+    uint32_t left = request->length - MIN(offset, request->length);
+    WqeError error = WQE_BAD_RESPONSE;
+
+    if ((is_atomic ? verb_is_atomic(request->verb)
+                   : request->verb == VERB_READ) &&
+        (size == left || (size && size < left && size % mtu == 0))) {
+        error = access_error(mlx5_scatter_access(dev, request->data,
+                                                 RIGHT_LOCAL_WRITE, offset,
+                                                 data, size), WQE_BAD_LKEY);
+    }
+    if (error) {
+        mlx5_request_complete(dev, qp, error);
+    } else {
+        make_progress(dev, qp, psn_add(packet->psn, psns_for(size, mtu)));
+    }
+}
+
+void mlx5_requester_receive(Mlx5sim *dev, Qp *qp, const Packet *packet)
+{
+    Requester *requester = &qp->requester;
+    bool is_ack = packet->verb == VERB_ACK;
+
+    if (!awaits_answer(qp) ||
+        psn_distance(packet->psn, requester->acked_psn) < 0 ||
+        psn_distance(packet->psn, requester->end_psn) >= 0) {
+        return;
+    }
+    if (is_ack && !(packet->syndrome & AETH_KIND)) {
+        acknowledge_before(dev, qp, psn_add(packet->psn, 1));
+    } else if (!acknowledge_before(dev, qp, packet->psn)) {
+        return;
+    } else if (is_ack) {
+        take_refusal(dev, qp, packet->syndrome);
+    } else {
+        take_data(dev, qp, packet);
+    }
+    if (qp->wq.full) {
+        mlx5_object_wake_by(dev, &qp->wq.object, 0);
+    }
+    mlx5_requester_set_timers(dev, qp);
+}
+
+void mlx5_requester_check_timers(Mlx5sim *dev, Qp *qp)
+{
+    Requester *requester = &qp->requester;
+    int64_t now;
+
+    if (!awaits_answer(qp)) {
+        requester->resume_at = 0;
+        return;
+    }
+    now = device_now(dev);
+    if (requester->resume_at) {
+        requester->resume_at = now < requester->resume_at
+                               ? requester->resume_at : 0;
+    } else if (requester->timeout_at && now >= requester->timeout_at) {
+        mlx5_qp_count(dev, qp,
+                      PLACE(query_q_counter_out, local_ack_timeout_err));
+        retry(dev, qp);
+    } else if (requester->timeout_at && now >= requester->probe_at) {
+        requester->probes++;
+        requester->probe_at = 0;
+        rewind_to_oldest(dev, qp);
+    }
+}
+
+static int64_t next_probe(const Requester *requester, int64_t now)
+{
+    return requester->loss_seen_at > MAX(now - LOSS_MEMORY, 0) &&
+           requester->probes < MAX_PROBES
+           ? now + (FIRST_PROBE << requester->probes) : MLX5SIM_NEVER;
+}
+
+void mlx5_requester_set_timers(Mlx5sim *dev, Qp *qp)
+{
+    Requester *requester = &qp->requester;
+    unsigned log_timeout = GET(ads, ack_timeout,
+                               AT(qpc, primary_address_path, qp->wq.context));
+
+    if (!awaits_answer(qp)) {
+        return;
+    }
+    if (requester->resume_at) {
+        mlx5_object_wake_by(dev, &qp->wq.object, requester->resume_at);
+        return;
+    }
+    if (!requester->timeout_at) {
+        requester->probe_at = 0;
+        requester->timeout_at = !log_timeout ? MLX5SIM_NEVER :
+            device_now(dev) +
+            (TIMEOUT_UNIT_NS << MAX(log_timeout, MIN_LOG_TIMEOUT));
+    }
+    if (!requester->probe_at) {
+        requester->probe_at = next_probe(requester, device_now(dev));
+    }
+    mlx5_object_wake_by(dev, &qp->wq.object,
+                        MIN(requester->timeout_at, requester->probe_at));
+}

@@ -1,0 +1,81 @@
+/*
+ * Which QPs are attached to which multicast groups
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "rdma/qp.h"
+#include "rdma/roce.h"
+
+static Member named_member(const Command *cmd)
+{
+    Member member = { .qpn = ((const Object *)cmd->object)->number };
+
+    memcpy(member.gid, AT(attach_to_mcg_in, multicast_gid, cmd->in), GID_SIZE);
+    return member;
+}
+
+static unsigned position(GArray *members, Member member)
+{
+    unsigned i = 0;
+
+    while (i < members->len &&
+           memcmp(&g_array_index(members, Member, i), &member,
+                  sizeof(member))) {
+        i++;
+    }
+    return i;
+}
+
+bool mlx5_attach_to_mcg(Mlx5sim *dev, Command *cmd)
+{
+    GArray *members = dev->roce->members;
+    Member member = named_member(cmd);
+
+    if (qp_service(cmd->object) != SERVICE_UD) {
+        return mlx5_refuse(cmd, STATUS_BAD_PARAM, "only a UD QP can attach");
+    }
+    if (position(members, member) < members->len) {
+        return true;
+    }
+    if (members->len == MAX_MEMBERS) {
+        return mlx5_refuse(cmd, STATUS_LIM, "there are %d attachments already",
+                           MAX_MEMBERS);
+    }
+    g_array_append_val(members, member);
+    return true;
+}
+
+bool mlx5_detach_from_mcg(Mlx5sim *dev, Command *cmd)
+{
+    GArray *members = dev->roce->members;
+    unsigned i = position(members, named_member(cmd));
+
+    if (i == members->len) {
+        return mlx5_refuse(cmd, STATUS_BAD_PARAM, "the QP is not attached");
+    }
+    g_array_remove_index(members, i);
+    return true;
+}
+
+void mlx5_multicast_forget(Mlx5sim *dev, uint32_t qpn)
+{
+    GArray *members = dev->roce->members;
+
+    for (unsigned i = members->len; i-- > 0;) {
+        if (g_array_index(members, Member, i).qpn == qpn) {
+            g_array_remove_index(members, i);
+        }
+    }
+}
+
+void mlx5_multicast_state(StateIo *io, GArray *members)
+{
+    g_array_set_size(members, mlx5_state_count(io, members->len, MAX_MEMBERS));
+    for (unsigned i = 0; i < members->len; i++) {
+        Member *member = &g_array_index(members, Member, i);
+
+        STATE_ARRAY(io, member->gid);
+        STATE(io, member->qpn);
+    }
+}

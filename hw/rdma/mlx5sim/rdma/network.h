@@ -1,0 +1,31 @@
+/*
+ * Where packets go: routes, local delivery, the cable and multicast
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_RDMA_NETWORK_H
+#define MLX5SIM_RDMA_NETWORK_H
+
+#include "rdma/qp.h"
+
+/* These fail if the source index has no address. */
+bool mlx5_route_of_qp(Mlx5sim *dev, const Qp *qp, Route *route);
+bool mlx5_route_of_av(Mlx5sim *dev, const uint8_t *av, Route *route);
+
+/* Whether packets on @route skip the wire, and so may exceed the MTU. */
+bool mlx5_route_is_direct(Mlx5sim *dev, const Route *route);
+
+/*
+ * Whether @qp may send data now.  If not, it will be woken when it may.
+ * Acknowledgements need not ask.
+ */
+bool mlx5_qp_may_send(Mlx5sim *dev, Qp *qp, const Route *route);
+
+/* On a direct route, the answer may arrive before this returns. */
+void mlx5_packet_send(Mlx5sim *dev, Qp *qp, Packet *packet);
+
+/* Take @frame if it is RoCE for this port. */
+bool mlx5_roce_receive(Mlx5sim *dev, const Frame *frame);
+
+#endif

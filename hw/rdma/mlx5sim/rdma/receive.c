@@ -1,0 +1,163 @@
+/*
+ * The receive WQE of a message, from the QP's ring or a shared one
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "queue/counter.h"
+#include "rdma/receive.h"
+#include "rdma/scatter.h"
+#include "rdma/srq.h"
+
+#define L3_IPV6 1
+#define L3_IPV4 2
+
+WorkQueue *mlx5_receive_source(Mlx5sim *dev, const Qp *qp, const Packet *packet)
+{
+    const uint8_t *context = qp->wq.context;
+    WorkQueue *srq;
+
+    if (mlx5_qp_uses_srq(qp)) {
+        return mlx5_object_find(dev, OBJ_RMP,
+                                GET(qpc, srqn_rmpn_xrqn, context));
+    }
+    if (packet->service != SERVICE_XRC) {
+        return NULL;
+    }
+    srq = mlx5_object_find(dev, OBJ_XRC_SRQ, packet->srqn);
+    return srq && GET(xrc_srqc, xrcd, srq->context) == GET(qpc, xrcd, context)
+           ? srq : NULL;
+}
+
+static uint16_t posted(Mlx5sim *dev, const WorkQueue *wq)
+{
+    uint8_t record[SIZE(wq_record)];
+
+    return wq->receive.present && mlx5_wq_read_record(dev, wq, record)
+           ? GET(wq_record, receive_counter, record) - wq->receive.head : 0;
+}
+
+static bool fetch(Mlx5sim *dev, const WorkQueue *wq, Receive *receive)
+{
+    const Ring *ring = &wq->receive;
+    uint64_t slot = receive->index & low_bits(ring->log_size);
+
+    receive->size = MIN(1u << ring->log_stride, sizeof(receive->segments));
+    return mlx5_buffer_read(dev, &wq->object, wq->buffer,
+                            ring->offset + (slot << ring->log_stride),
+                            receive->segments, receive->size);
+}
+
+/* A shared queue is a list, and gives its WQE up at once. */
+static bool claim_shared(Mlx5sim *dev, Srq *srq, Receive *receive)
+{
+    uint16_t available = posted(dev, &srq->wq);
+
+    receive->index = srq->next & low_bits(srq->wq.receive.log_size);
+    if (!available || !fetch(dev, &srq->wq, receive) ||
+        receive->size < SIZE(wqe_link_seg)) {
+        return false;
+    }
+    receive->srq = (ObjectId) { srq->wq.object.type, srq->wq.object.number };
+    receive->pd = mlx5_srq_pd(&srq->wq);
+    srq->next = GET(wqe_link_seg, next_wqe_index, receive->segments);
+    srq->wq.receive.head++;
+    mlx5_srq_check_limit(dev, &srq->wq, available - 1);
+    return true;
+}
+
+/* The QP's own ring moves on at completion, so that a flush finds the WQE. */
+static bool claim_own(Mlx5sim *dev, Qp *qp, Receive *receive)
+{
+    receive->index = qp->wq.receive.head;
+    receive->srq = (ObjectId) { };
+    receive->pd = GET(qpc, pd, qp->wq.context);
+    return posted(dev, &qp->wq) && fetch(dev, &qp->wq, receive);
+}
+
+bool mlx5_receive_claim(Mlx5sim *dev, Qp *qp, const Packet *packet)
+{
+    Receive *receive = &qp->responder.receive;
+    WorkQueue *srq = mlx5_receive_source(dev, qp, packet);
+
+    /* A UC message that was cut short leaves its WQE to the next. */
+    if (!receive->held) {
+        receive->held = srq ? claim_shared(dev, (Srq *)srq, receive)
+                            : claim_own(dev, qp, receive);
+    }
+    if (!receive->held) {
+        mlx5_qp_count(dev, qp, PLACE(query_q_counter_out, out_of_buffer));
+    }
+    return receive->held;
+}
+
+WqeError mlx5_receive_append(Mlx5sim *dev, Qp *qp, uint8_t *data, uint32_t size)
+{
+    Responder *responder = &qp->responder;
+    const Receive *receive = &responder->receive;
+    uint32_t link = receive->srq.type ? MIN(SIZE(wqe_link_seg), receive->size)
+                                      : 0;
+    uint64_t offset = responder->received;
+    Scatter scatter = {
+        receive->segments + link, receive->size - link, receive->pd,
+        qp->wq.object.number
+    };
+
+    if ((int64_t)(offset + size) > mlx5_scatter_length(scatter)) {
+        mlx5_guest_error(dev, "qp 0x%x: a message is longer than its receive "
+                         "buffer", qp->wq.object.number);
+        return WQE_BAD_LENGTH;
+    }
+    responder->received += size;
+    return access_error(mlx5_scatter_access(dev, scatter, RIGHT_LOCAL_WRITE,
+                                            offset, data, size),
+                        WQE_BAD_RECEIVE_LKEY);
+}
+
+static void describe(const Qp *qp, const Packet *last, uint8_t *entry)
+{
+    const Route *route = last->route;
+    bool has_value = last->flags & (PACKET_IMMEDIATE | PACKET_INVALIDATE);
+
+    SET(cqe, opcode, entry,
+        last->verb == VERB_WRITE ? CQE_RESP_WR_IMM :
+        last->flags & PACKET_IMMEDIATE ? CQE_RESP_SEND_IMM :
+        last->flags & PACKET_INVALIDATE ? CQE_RESP_SEND_INV : CQE_RESP_SEND);
+    SET(cqe, immediate, entry,
+        has_value ? last->immediate :
+        qp->wq.object.role == ROLE_GSI ? DEFAULT_PKEY : 0);
+    SET(cqe, byte_cnt, entry, qp->responder.received);
+    SET(cqe, solicited, entry, last->solicited);
+    SET(cqe, roce_l3_type, entry, route->ipv4 ? L3_IPV4 : L3_IPV6);
+    SET(cqe, grh, entry, last->service == SERVICE_UD);
+    SET(cqe, rqpn, entry, last->service == SERVICE_UD
+                          ? last->source_qpn
+                          : GET(qpc, remote_qpn, qp->wq.context));
+    SET(cqe, vlan_stripped, entry, route->tagged);
+    SET(cqe, vlan_info, entry, route->tagged ? route->vlan_tci : 0);
+}
+
+void mlx5_receive_complete(Mlx5sim *dev, Qp *qp, const Packet *last,
+                           WqeError error)
+{
+    Receive *receive = &qp->responder.receive;
+    uint8_t entry[SIZE(routed_cqe)];
+
+    mlx5_wq_draft_cqe(dev, &qp->wq, &qp->wq.receive, 0, entry);
+    SET(cqe, wqe_counter, entry, receive->index);
+    if (receive->srq.type == OBJ_XRC_SRQ) {
+        const WorkQueue *srq = mlx5_object_find(dev, OBJ_XRC_SRQ,
+                                                receive->srq.number);
+
+        SET(routed_cqe, cqn, entry, srq ? srq->receive.cqn : 0);
+        SET(cqe, user_index, entry, srq ? srq->user_index : 0);
+    }
+    if (error) {
+        mlx5_cqe_set_error(entry, CQE_RESP_ERR, error);
+    } else {
+        describe(qp, last, entry);
+    }
+    qp->wq.receive.head += !receive->srq.type;
+    receive->held = false;
+    mlx5_cq_post(dev, entry, &qp->wq.object);
+}

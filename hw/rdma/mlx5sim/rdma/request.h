@@ -1,0 +1,51 @@
+/*
+ * A send WQE from when it is accepted until it completes
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_RDMA_REQUEST_H
+#define MLX5SIM_RDMA_REQUEST_H
+
+#include "rdma/qp.h"
+#include "rdma/scatter.h"
+
+/* For each QP.  The rest wait in its ring. */
+#define MAX_REQUESTS 128
+
+/* For all together; past it, each QP has one at a time. */
+#define MAX_ALL_REQUESTS 32768
+
+typedef struct Request {
+    WqeError error; /* to report when its turn comes */
+    uint16_t index;
+    uint32_t first_psn;
+
+    /* These follow from the WQE. */
+    Verb verb;
+    unsigned flags; /* of its last packet */
+    uint32_t length;
+    uint32_t psns;
+    const uint8_t *xrc, *av, *remote, *atomic; /* its segments, or NULL */
+    Scatter data;
+
+    uint32_t size;
+    uint8_t wqe[];
+} Request;
+
+/* Parse @wqe.  One that is malformed gets its error, and takes no PSN. */
+Request *mlx5_request_new(Mlx5sim *dev, const Qp *qp, const Wqe *wqe);
+
+static inline uint32_t request_end(const Request *request)
+{
+    return psn_add(request->first_psn, request->psns);
+}
+
+/* completer.c: complete the oldest request.  An error ends all the others. */
+void mlx5_request_complete(Mlx5sim *dev, Qp *qp, WqeError error);
+
+/* Act on timers that have expired, and set those that are needed. */
+void mlx5_requester_check_timers(Mlx5sim *dev, Qp *qp);
+void mlx5_requester_set_timers(Mlx5sim *dev, Qp *qp);
+
+#endif

@@ -1,0 +1,271 @@
+/*
+ * The requester: turning work requests into packets
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "mem/umr.h"
+#include "rdma/network.h"
+#include "rdma/request.h"
+#include "rdma/roce.h"
+
+/* Packets on the cable that await an acknowledgement. */
+#define WINDOW 128
+#define ACK_INTERVAL 32
+
+#define FENCE_READS 2 /* and all above it */
+#define USE_OWN_QKEY (1u << 31)
+#define GSI_QPN 1
+
+void mlx5_requester_start(Qp *qp)
+{
+    Requester *requester = &qp->requester;
+
+    requester->next_psn = GET(qpc, next_send_psn, qp->wq.context);
+    requester->acked_psn = requester->next_psn;
+    requester->send_psn = requester->next_psn;
+    requester->end_psn = requester->next_psn;
+}
+
+void mlx5_requester_accept(Mlx5sim *dev, Qp *qp, const Wqe *wqe)
+{
+    Requester *requester = &qp->requester;
+    Request *request = mlx5_request_new(dev, qp, wqe);
+
+    request->first_psn = requester->next_psn;
+    requester->next_psn = request_end(request);
+    g_queue_push_tail(&requester->requests, request);
+    requester->unsent++;
+    dev->roce->requests++;
+    mlx5_requester_run(dev, qp);
+}
+
+/* What sends nothing waits until it is the oldest, so nothing overtakes. */
+static void execute_locally(Mlx5sim *dev, Qp *qp, const Request *request)
+{
+    WqeError error = qp->requester.failed ? WQE_FLUSHED : request->error;
+
+    if (!error && GET(wqe, opcode, request->wqe) == WQE_UMR) {
+        error = mlx5_umr_execute(dev, request->wqe, request->size,
+                                 GET(qpc, pd, qp->wq.context));
+    }
+    mlx5_request_complete(dev, qp, error);
+}
+
+static void address(const Qp *qp, const Request *request, Packet *packet)
+{
+    const uint8_t *context = qp->wq.context;
+
+    packet->qpn = GET(qpc, remote_qpn, context);
+    if (request->av) {
+        packet->qpn = GET(av, dqp, request->av);
+        packet->qkey = GET(av, qkey, request->av);
+        if (packet->qkey & USE_OWN_QKEY) {
+            packet->qkey = GET(qpc, q_key, context);
+        }
+        packet->source_qpn = qp->wq.object.role == ROLE_GSI
+                             ? GSI_QPN : qp->wq.object.number;
+    }
+    if (request->xrc) {
+        packet->srqn = GET(xrceth, srqn, request->xrc);
+    }
+    if (request->remote) {
+        packet->address = GET(wqe_raddr_seg, raddr, request->remote);
+        packet->rkey = GET(wqe_raddr_seg, rkey, request->remote);
+    }
+    if (request->atomic) {
+        packet->swap_add = GET(wqe_atomic_seg, swap_add, request->atomic);
+        packet->compare = GET(wqe_atomic_seg, compare, request->atomic);
+    }
+}
+
+/* The packet at send_psn; returns how many PSNs it takes. */
+static uint32_t compose(Mlx5sim *dev, const Qp *qp, const Request *request,
+                        uint32_t offset, Packet *packet)
+{
+    uint32_t left = request->length - offset;
+
+    address(qp, request, packet);
+    packet->verb = request->verb;
+    packet->psn = qp->requester.send_psn;
+    packet->address += offset;
+    packet->length = left;
+    if (verb_fetches(request->verb)) {
+        packet->flags = PACKET_ONLY;
+        packet->ack_request = true;
+        return psns_for(left, qp_mtu(qp));
+    }
+    packet->payload = dev->roce->payload;
+    packet->size = MIN(left, mlx5_route_is_direct(dev, packet->route)
+                             ? sizeof(dev->roce->payload) : qp_mtu(qp));
+    packet->flags = offset ? 0 : PACKET_FIRST;
+    if (packet->size == left) {
+        packet->flags |= PACKET_LAST | request->flags;
+        packet->solicited = GET(wqe, solicited, request->wqe);
+        packet->immediate = GET(wqe, imm, request->wqe);
+    }
+    packet->ack_request = qp_is_reliable(qp) &&
+                          (packet->size == left || packet->size > qp_mtu(qp) ||
+                           packet->psn % ACK_INTERVAL == 0);
+    return psns_for(packet->size, qp_mtu(qp));
+}
+
+static WqeError gather(Mlx5sim *dev, const Request *request, uint32_t offset,
+                       Packet *packet)
+{
+    return access_error(mlx5_scatter_access(dev, request->data,
+                                            RIGHT_LOCAL_READ, offset,
+                                            packet->payload, packet->size),
+                        WQE_BAD_LKEY);
+}
+
+/* All is brought up to date before sending, since the answer may be instant. */
+static void send_next_packet(Mlx5sim *dev, Qp *qp, Request *request,
+                             const Route *route)
+{
+    Requester *requester = &qp->requester;
+    uint32_t offset = psn_distance(requester->send_psn, request->first_psn) *
+                      qp_mtu(qp);
+    Packet packet = { .route = route };
+    uint32_t psns;
+
+    offset = MIN(offset, request->length);
+    psns = compose(dev, qp, request, offset, &packet);
+    request->error = gather(dev, request, offset, &packet);
+    if (request->error) {
+        return;
+    }
+    requester->send_psn = psn_add(requester->send_psn, psns);
+    if (psn_distance(requester->send_psn, requester->end_psn) > 0) {
+        requester->end_psn = requester->send_psn;
+    }
+    if (packet.flags & PACKET_LAST) {
+        requester->unsent--;
+        requester->fetches += verb_fetches(request->verb);
+    }
+    mlx5_packet_send(dev, qp, &packet);
+
+    if (!qp_is_reliable(qp)) {
+        requester->acked_psn = requester->end_psn;
+        if (packet.flags & PACKET_LAST && requester->requests.head) {
+            mlx5_request_complete(dev, qp, WQE_OK);
+        }
+    }
+}
+
+static bool must_wait(const Qp *qp, const Request *request)
+{
+    const Requester *requester = &qp->requester;
+    uint32_t limit = 1u << MIN(GET(qpc, log_sra_max, qp->wq.context),
+                               LOG_MAX_FETCHES);
+
+    return requester->resume_at ||
+           psn_distance(requester->send_psn, requester->acked_psn) >= WINDOW ||
+           (verb_fetches(request->verb) && requester->fetches >= limit) ||
+           (requester->fetches && GET(wqe, fence, request->wqe) >= FENCE_READS);
+}
+
+/* Returns false if nothing more can be done now. */
+static bool step(Mlx5sim *dev, Qp *qp)
+{
+    Requester *requester = &qp->requester;
+    unsigned ahead = requester->requests.length - requester->unsent;
+    Request *request = g_queue_peek_nth(&requester->requests, ahead);
+    Route route;
+
+    if (request->verb == VERB_NONE || request->error || requester->failed) {
+        if (!ahead) {
+            execute_locally(dev, qp, request);
+        }
+        return !ahead;
+    }
+    if (must_wait(qp, request)) {
+        return false;
+    }
+    if (!(request->av ? mlx5_route_of_av(dev, request->av, &route)
+                      : mlx5_route_of_qp(dev, qp, &route))) {
+        mlx5_guest_error(dev, "qp 0x%x sends from a GID index that is not set",
+                         qp->wq.object.number);
+        request->error = WQE_MALFORMED;
+        return true;
+    }
+    if (!mlx5_qp_may_send(dev, qp, &route)) {
+        return false;
+    }
+    send_next_packet(dev, qp, request, &route);
+    return true;
+}
+
+void mlx5_requester_run(Mlx5sim *dev, Qp *qp)
+{
+    Requester *requester = &qp->requester;
+    unsigned count;
+
+    mlx5_requester_check_timers(dev, qp);
+    for (bool going = true; going && requester->unsent;) {
+        going = step(dev, qp);
+    }
+    count = requester->requests.length;
+    qp->wq.full = requester->unsent || count >= MAX_REQUESTS ||
+                  (count && dev->roce->requests >= MAX_ALL_REQUESTS);
+    mlx5_requester_set_timers(dev, qp);
+}
+
+void mlx5_requester_reset(Mlx5sim *dev, Qp *qp)
+{
+    dev->roce->requests -= qp->requester.requests.length;
+    g_queue_clear_full(&qp->requester.requests, g_free);
+    qp->requester = (Requester) { };
+    qp->wq.full = false;
+}
+
+static void request_state(StateIo *io, Qp *qp, GList *link)
+{
+    Request *request = link->data;
+    uint32_t first_psn = request ? request->first_psn : 0;
+    Wqe wqe = { };
+
+    if (request) {
+        wqe = (Wqe) { request->size, request->index, request->error };
+        memcpy(wqe.bytes, request->wqe, request->size);
+    }
+    STATE(io, first_psn);
+    STATE(io, wqe.index);
+    STATE(io, wqe.error);
+    wqe.size = mlx5_state_count(io, wqe.size, sizeof(wqe.bytes));
+    mlx5_state_bytes(io, wqe.bytes, wqe.size);
+    if (!request) {
+        wqe.size = MAX(wqe.size, SIZE(wqe));
+        link->data = request = mlx5_request_new(NULL, qp, &wqe);
+        request->first_psn = first_psn;
+    }
+}
+
+void mlx5_requester_state(StateIo *io, Qp *qp)
+{
+    Requester *requester = &qp->requester;
+    uint32_t count = mlx5_state_count(io, requester->requests.length,
+                                      MAX_REQUESTS);
+
+    while (requester->requests.length < count) {
+        g_queue_push_tail(&requester->requests, NULL);
+    }
+    for (GList *link = requester->requests.head; link; link = link->next) {
+        request_state(io, qp, link);
+    }
+    requester->unsent = mlx5_state_count(io, requester->unsent, count);
+    requester->fetches = mlx5_state_count(io, requester->fetches, count);
+    STATE(io, requester->acked_psn);
+    STATE(io, requester->send_psn);
+    STATE(io, requester->end_psn);
+    STATE(io, requester->next_psn);
+    STATE(io, requester->retries);
+    STATE(io, requester->rnr_retries);
+    mlx5_state_bool(io, &requester->rewound);
+    mlx5_state_bool(io, &requester->failed);
+    STATE(io, requester->resume_at);
+    STATE(io, requester->timeout_at);
+    STATE(io, requester->probe_at);
+    STATE(io, requester->loss_seen_at);
+    STATE(io, requester->probes);
+}

@@ -1,0 +1,170 @@
+/*
+ * What the responder sends back, in order
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "mem/mkey.h"
+#include "rdma/network.h"
+#include "rdma/response.h"
+#include "rdma/roce.h"
+
+/* Acknowledgements merge, so there is at most one behind each fetch. */
+#define MAX_RESPONSES (2 * MAX_FETCHES + 2)
+
+bool mlx5_responses_have_room(const Qp *qp)
+{
+    return qp->responder.responses.length < MAX_RESPONSES - 1;
+}
+
+static Packet packet_for(const Qp *qp, const Response *response,
+                         const Route *route)
+{
+    return (Packet) {
+        .route = route,
+        .verb = response->verb,
+        .flags = PACKET_ONLY,
+        .qpn = GET(qpc, remote_qpn, qp->wq.context),
+        .psn = response->psn,
+        .syndrome = response->syndrome,
+        .msn = response->msn,
+        .swap_add = response->original,
+    };
+}
+
+static void send_whole(Mlx5sim *dev, Qp *qp, const Response *response)
+{
+    Route route;
+
+    if (mlx5_route_of_qp(dev, qp, &route)) {
+        Packet packet = packet_for(qp, response, &route);
+
+        mlx5_packet_send(dev, qp, &packet);
+    }
+}
+
+void mlx5_respond(Mlx5sim *dev, Qp *qp, Response response)
+{
+    GQueue *responses = &qp->responder.responses;
+    Response *newest = g_queue_peek_tail(responses);
+
+    response.msn = qp->responder.msn;
+    if (!newest && response.verb != VERB_READ_RESPONSE) {
+        send_whole(dev, qp, &response);
+    } else if (newest && newest->verb == VERB_ACK &&
+               response.verb == VERB_ACK) {
+        if (psn_distance(response.psn, newest->psn) >= 0) {
+            *newest = response;
+        }
+    } else if (responses->length < MAX_RESPONSES) {
+        g_queue_push_tail(responses, g_memdup2(&response, sizeof(response)));
+        mlx5_object_wake_by(dev, &qp->wq.object, 0);
+    }
+}
+
+void mlx5_responses_cancel(Qp *qp, uint32_t psn)
+{
+    GQueue *responses = &qp->responder.responses;
+
+    while (responses->tail &&
+           psn_distance(((Response *)responses->tail->data)->psn, psn) >= 0) {
+        g_free(g_queue_pop_tail(responses));
+    }
+}
+
+void mlx5_responder_fail(Mlx5sim *dev, Qp *qp, uint32_t psn, unsigned syndrome,
+                         bool reported_by_cqe)
+{
+    Response nak = { .verb = VERB_ACK, .syndrome = syndrome, .psn = psn };
+
+    /* A QP that is its own peer must learn the cause before it flushes. */
+    if (qp_is_reliable(qp)) {
+        send_whole(dev, qp, &nak);
+    }
+    if (!reported_by_cqe) {
+        mlx5_wq_post_event(dev, &qp->wq, syndrome == AETH_NAK_ACCESS
+                                         ? EQE_WQ_ACCESS_ERROR
+                                         : EQE_WQ_INVAL_REQ_ERROR);
+    }
+    mlx5_qp_enter_error(dev, qp);
+}
+
+/* The response may be gone when this returns. */
+static void send_read_data(Mlx5sim *dev, Qp *qp, Response *read,
+                           const Route *route)
+{
+    Packet packet = packet_for(qp, read, route);
+    Access access = {
+        .key = read->rkey,
+        .pd = read->pd,
+        .qpn = qp->wq.object.number,
+        .address = read->address,
+    };
+
+    packet.payload = dev->roce->payload;
+    packet.size = MIN(read->length, mlx5_route_is_direct(dev, route)
+                                    ? sizeof(dev->roce->payload) : qp_mtu(qp));
+    packet.flags = (read->started ? 0 : PACKET_FIRST) |
+                   (packet.size == read->length ? PACKET_LAST : 0);
+    if (packet.size &&
+        mlx5_mkey_access(dev, access, RIGHT_REMOTE_READ, packet.payload,
+                         packet.size) != ACCESS_DONE) {
+        mlx5_responder_fail(dev, qp, read->psn, AETH_NAK_ACCESS, false);
+        return;
+    }
+    read->started = true;
+    read->psn = psn_add(read->psn, psns_for(packet.size, qp_mtu(qp)));
+    read->address += packet.size;
+    read->length -= packet.size;
+    if (!read->length) {
+        g_free(g_queue_pop_head(&qp->responder.responses));
+    }
+    mlx5_packet_send(dev, qp, &packet);
+}
+
+void mlx5_responder_run(Mlx5sim *dev, Qp *qp)
+{
+    GQueue *responses = &qp->responder.responses;
+    Route route;
+
+    if (responses->head && !mlx5_route_of_qp(dev, qp, &route)) {
+        g_queue_clear_full(responses, g_free);
+    }
+    while (responses->head && mlx5_qp_may_send(dev, qp, &route)) {
+        Response *oldest = g_queue_peek_head(responses);
+
+        if (oldest->verb == VERB_READ_RESPONSE) {
+            send_read_data(dev, qp, oldest, &route);
+        } else {
+            g_autofree Response *whole = g_queue_pop_head(responses);
+
+            send_whole(dev, qp, whole);
+        }
+    }
+}
+
+void mlx5_responses_state(StateIo *io, GQueue *responses)
+{
+    uint32_t count = mlx5_state_count(io, responses->length, MAX_RESPONSES);
+
+    while (responses->length < count) {
+        g_queue_push_tail(responses, g_new0(Response, 1));
+    }
+    for (GList *link = responses->head; link; link = link->next) {
+        Response *response = link->data;
+
+        STATE(io, response->verb);
+        STATE(io, response->syndrome);
+        mlx5_state_bool(io, &response->started);
+        STATE(io, response->psn);
+        STATE(io, response->msn);
+        STATE(io, response->original);
+        STATE(io, response->pd);
+        STATE(io, response->rkey);
+        STATE(io, response->address);
+        STATE(io, response->length);
+        mlx5_state_check(io, verb_is_response(response->verb) &&
+                             response->verb <= VERB_ACK,
+                         "a response is of no known kind");
+    }
+}

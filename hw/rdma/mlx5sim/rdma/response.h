@@ -1,0 +1,42 @@
+/*
+ * What the responder sends back, in order
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM_RDMA_RESPONSE_H
+#define MLX5SIM_RDMA_RESPONSE_H
+
+#include "rdma/qp.h"
+
+typedef struct Response {
+    uint8_t verb; /* of the answer */
+    uint8_t syndrome;
+    bool started;
+    uint32_t psn;
+    uint32_t msn;
+    uint64_t original; /* of an atomic */
+
+    /* What is left of a read. */
+    uint32_t pd;
+    uint32_t rkey;
+    uint64_t address;
+    uint32_t length;
+} Response;
+
+/* A requester that keeps to its limit of reads never finds this false. */
+bool mlx5_responses_have_room(const Qp *qp);
+
+/* Send @response now, or once those before it have gone. */
+void mlx5_respond(Mlx5sim *dev, Qp *qp, Response response);
+
+/* Forget the responses from @psn on, which the requester asks for again. */
+void mlx5_responses_cancel(Qp *qp, uint32_t psn);
+
+/* Tell the requester and the guest, and enter the error state. */
+void mlx5_responder_fail(Mlx5sim *dev, Qp *qp, uint32_t psn, unsigned syndrome,
+                         bool reported_by_cqe);
+
+void mlx5_responses_state(StateIo *io, GQueue *responses);
+
+#endif

@@ -1,0 +1,99 @@
+/*
+ * The data segments of a WQE, as one run of bytes
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "rdma/scatter.h"
+
+/* Ends a list that is shorter than its WQE. */
+#define TERMINATING_LKEY 0x100
+
+typedef struct Piece {
+    const uint8_t *inline_bytes;
+    Access access;
+    uint64_t size;
+} Piece;
+
+typedef enum Step {
+    STEP_PIECE,
+    STEP_END,
+    STEP_MALFORMED,
+} Step;
+
+static Step next_piece(Scatter *rest, Piece *piece)
+{
+    const uint8_t *segment = rest->segments;
+    uint32_t used = SIZE(wqe_data_seg);
+
+    if (rest->size < used) {
+        return STEP_END;
+    }
+    if (GET(wqe_inline_seg, is_inline, segment) && rest->may_be_inline) {
+        *piece = (Piece) {
+            .inline_bytes = segment + SIZE(wqe_inline_seg),
+            .size = GET(wqe_inline_seg, inline_size, segment),
+        };
+        used *= (SIZE(wqe_inline_seg) + piece->size + used - 1) / used;
+        if (used > rest->size) {
+            return STEP_MALFORMED;
+        }
+    } else if (GET(wqe_data_seg, lkey, segment) == TERMINATING_LKEY) {
+        return STEP_END;
+    } else {
+        *piece = (Piece) {
+            .access = {
+                .key = GET(wqe_data_seg, lkey, segment),
+                .pd = rest->pd,
+                .qpn = rest->qpn,
+                .address = GET(wqe_data_seg, addr, segment),
+            },
+            .size = GET(wqe_data_seg, byte_count, segment),
+        };
+    }
+    rest->segments += used;
+    rest->size -= used;
+    return STEP_PIECE;
+}
+
+int64_t mlx5_scatter_length(Scatter scatter)
+{
+    int64_t length = 0;
+    Piece piece;
+    Step step;
+
+    while ((step = next_piece(&scatter, &piece)) == STEP_PIECE) {
+        length += (int64_t)piece.size;
+    }
+    return step == STEP_END ? length : -1;
+}
+
+AccessResult mlx5_scatter_access(Mlx5sim *dev, Scatter scatter, Right right,
+                                 uint64_t offset, uint8_t *data, size_t size)
+{
+    AccessResult result = ACCESS_DONE;
+    Piece piece;
+
+    while (size && result == ACCESS_DONE) {
+        size_t part;
+
+        if (next_piece(&scatter, &piece) != STEP_PIECE) {
+            return ACCESS_DENIED;
+        }
+        if (offset >= piece.size) {
+            offset -= piece.size;
+            continue;
+        }
+        part = MIN(size, piece.size - offset);
+        if (piece.inline_bytes) {
+            memcpy(data, piece.inline_bytes + offset, part);
+        } else {
+            piece.access.address += offset;
+            result = mlx5_mkey_access(dev, piece.access, right, data, part);
+        }
+        data += part;
+        size -= part;
+        offset = 0;
+    }
+    return result;
+}

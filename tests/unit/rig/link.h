@@ -1,0 +1,47 @@
+/*
+ * Two QPs of one device, connected to each other, with memory to work on
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef MLX5SIM__WORK_WT_CORE_TESTS_UNIT_RIG_LINK_H
+#define MLX5SIM__WORK_WT_CORE_TESTS_UNIT_RIG_LINK_H
+
+#include "rig/rig.h"
+
+#define LINK_MEMORY (256 << 10)
+#define LINK_MTU 1024
+#define LINK_QKEY 0x1234
+
+/* The memory's virtual addresses are its physical ones. */
+typedef struct End {
+    Qp *qp;
+    uint64_t memory;
+    uint32_t key;
+} End;
+
+typedef struct Link {
+    Driver *driver;
+    End a; /* sends, with seeded bytes in its memory */
+    End b; /* receives, with zeros in its memory */
+} Link;
+
+/* @fields are for both QPs.  The PSNs start just short of their wrap. */
+Link link_open(Driver *driver, const char *fields);
+
+/* A signaled request for @size bytes at @offset of both memories. */
+Wqe link_request(const Link *link, const char *opcode, uint32_t offset,
+                 uint32_t size);
+
+/* Post it on a's QP, and return its index. */
+uint16_t link_post(const Link *link, const char *opcode, uint32_t offset,
+                   uint32_t size);
+uint16_t link_receive(const Link *link, uint32_t offset, uint32_t size);
+
+/* Whether the two memories agree on that range. */
+bool link_agrees(const Link *link, uint32_t offset, uint32_t size);
+
+/* Let time pass until @cq has an entry, which is then in cq->entry. */
+void link_await(Cq *cq);
+
+#endif

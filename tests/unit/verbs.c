@@ -1,0 +1,310 @@
+/*
+ * RDMA between two QPs of one device, with nothing lost on the way
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "rig/link.h"
+
+#define MS 1000000
+
+/* A rule that never fires, but has every packet built and parsed. */
+#define WATCH "on packet size=1 do drop"
+
+static void move_each_size(Driver *driver, const char *fields, bool reads)
+{
+    static const uint32_t sizes[] = {
+        0, 1, 3, LINK_MTU - 1, LINK_MTU, LINK_MTU + 1, 65536, 65537, 200001
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        Link link = link_open(driver, fields);
+        uint32_t size = sizes[i];
+
+        link_receive(&link, 5, size + 9);
+        link_post(&link, "SEND", 5, size);
+        driver_wait(driver, MS);
+        cq_expect(link.b.qp->cq, "opcode=RESP_SEND byte_cnt=%u", size);
+        cq_expect(link.a.qp->cq, "opcode=REQ sop=SEND");
+        g_assert_true(link_agrees(&link, 5, size));
+        g_assert_false(link_agrees(&link, 5 + size, 1));
+
+        link_receive(&link, 0, 0);
+        link_post(&link, "RDMA_WRITE_IMM", 50000, size);
+        driver_wait(driver, MS);
+        cq_expect(link.b.qp->cq, "opcode=RESP_WR_IMM byte_cnt=%u wqe_counter=1 "
+                  "immediate=0xc0ffee", size);
+        cq_expect(link.a.qp->cq, "opcode=REQ sop=RDMA_WRITE_IMM");
+        g_assert_true(link_agrees(&link, 50000, size));
+
+        if (reads) {
+            link_post(&link, "RDMA_READ", LINK_MEMORY - size, size);
+            driver_wait(driver, MS);
+            cq_expect(link.a.qp->cq, "opcode=REQ byte_cnt=%u", size);
+            g_assert_true(link_agrees(&link, LINK_MEMORY - size, size));
+        }
+    }
+}
+
+TEST(rc_moves_each_size_directly)
+{
+    move_each_size(driver, "st=RC", true);
+}
+
+TEST(rc_moves_each_size_in_packets)
+{
+    rig_add_rules(rig, WATCH);
+    move_each_size(driver, "st=RC", true);
+}
+
+TEST(uc_moves_each_size_in_packets)
+{
+    rig_add_rules(rig, WATCH);
+    move_each_size(driver, "st=UC", false);
+}
+
+TEST(inline_data_is_scattered)
+{
+    Link link = link_open(driver, "");
+    Wqe send = wqe_new("opcode=SEND_IMM imm=7 solicited=1");
+    Wqe receive = { };
+    char seen[12];
+
+    wqe_add(&send, "wqe_inline_seg", "is_inline=1 inline_size=11");
+    wqe_add_bytes(&send, "hello world", 11);
+    wqe_add_pointer(&receive, link.b.key, link.b.memory + 6, 6);
+    wqe_add_pointer(&receive, link.b.key, link.b.memory, 6);
+    ring_receive(&link.b.qp->receive, &receive);
+    ring_send(&link.a.qp->send, &send);
+    cq_expect(link.b.qp->cq, "opcode=RESP_SEND_IMM immediate=7 solicited=1");
+    cq_expect_none(link.a.qp->cq);
+    memory_read(driver, link.b.memory, seen, sizeof(seen));
+    g_assert_cmpmem(seen, sizeof(seen), "world\0hello ", sizeof(seen));
+}
+
+static uint64_t atomic(const Link *link, const char *opcode, uint64_t swap_add,
+                       uint64_t compare)
+{
+    Wqe wqe = link_request(link, opcode, 8, 8);
+    uint64_t original;
+
+    wire_set("wqe_atomic_seg", wqe.bytes + 32, "swap_add=%" PRIu64
+             " compare=%" PRIu64, swap_add, compare);
+    ring_send(&link->a.qp->send, &wqe);
+    cq_expect(link->a.qp->cq, "opcode=REQ sop=%s byte_cnt=8", opcode);
+    memory_read(link->driver, link->a.memory + 8, &original, sizeof(original));
+    return GUINT64_FROM_LE(original);
+}
+
+TEST(atomics_return_the_original)
+{
+    Link link = link_open(driver, "");
+
+    g_assert_cmpuint(atomic(&link, "ATOMIC_FA", 1ull << 40, 0), ==, 0);
+    g_assert_cmpuint(atomic(&link, "ATOMIC_CS", 5, 6), ==, 1ull << 40);
+    g_assert_cmpuint(atomic(&link, "ATOMIC_CS", 5, 1ull << 40), ==, 1ull << 40);
+    g_assert_cmpuint(atomic(&link, "ATOMIC_FA", 0, 0), ==, 5);
+}
+
+static void expect_refusal(Rig *rig, const Link *link, const Wqe *wqe,
+                           const char *syndromes, const char *event,
+                           const char *words)
+{
+    ring_write_send(&link->a.qp->send, wqe);
+    ring_nop(&link->a.qp->send);
+    cq_expect(link->a.qp->cq, "opcode=REQ_ERR %s", syndromes);
+    cq_expect(link->a.qp->cq, "opcode=REQ_ERR syndrome=WR_FLUSH_ERR");
+    qp_expect(link->b.qp, "state=%s", event ? "ERR" : "RTS");
+    if (event) {
+        eq_expect(rig->driver->events, "type=%s qp_srq_n=%u", event,
+                  link->b.qp->number);
+    }
+    rig_expect_log(rig, words);
+    g_assert_false(link_agrees(link, 0, 1));
+}
+
+#define REMOTE_ACCESS "syndrome=REMOTE_ACCESS_ERR vendor_syndrome=0x88"
+
+TEST(write_beyond_the_key_touches_nothing)
+{
+    Link link = link_open(driver, "");
+    Wqe wqe = link_request(&link, "RDMA_WRITE", 0, LINK_MEMORY);
+
+    wire_set("wqe_raddr_seg", wqe.bytes + 16, "raddr=%" PRIu64,
+             link.b.memory + 1);
+    rig_add_rules(rig, WATCH);
+    expect_refusal(rig, &link, &wqe, REMOTE_ACCESS, "WQ_ACCESS_ERROR",
+                   "outside the key's range");
+}
+
+TEST(qp_must_allow_the_operation)
+{
+    Link link = link_open(driver, "rre=0");
+    Wqe wqe = link_request(&link, "RDMA_READ", 0, 8);
+
+    expect_refusal(rig, &link, &wqe, REMOTE_ACCESS, "WQ_ACCESS_ERROR",
+                   "does not allow");
+}
+
+TEST(unaligned_atomic_is_invalid)
+{
+    Link link = link_open(driver, "");
+    Wqe wqe = link_request(&link, "ATOMIC_FA", 4, 8);
+
+    expect_refusal(rig, &link, &wqe, "syndrome=REMOTE_INVAL_REQ_ERR "
+                   "vendor_syndrome=0x8a", "WQ_INVAL_REQ_ERROR", "not aligned");
+}
+
+TEST(bad_lkey_fails_only_the_sender)
+{
+    Link link = link_open(driver, "");
+    Wqe wqe = link_request(&link, "RDMA_WRITE", 0, 8);
+
+    wire_set("wqe_data_seg", wqe.bytes + 32, "lkey=%u", link.a.key ^ 1);
+    expect_refusal(rig, &link, &wqe, "syndrome=LOCAL_PROT_ERR "
+                   "vendor_syndrome=0x52", NULL, "no such key");
+}
+
+TEST(message_longer_than_its_buffer_fails_both_ends)
+{
+    Link link = link_open(driver, "");
+
+    link_receive(&link, 0, 99);
+    link_receive(&link, 0, 100);
+    link_post(&link, "SEND", 0, 100);
+    rig_expect_log(rig, "longer than its receive buffer");
+    cq_expect(link.a.qp->cq, "syndrome=REMOTE_INVAL_REQ_ERR");
+    cq_expect(link.b.qp->cq, "opcode=RESP_ERR syndrome=LOCAL_LENGTH_ERR");
+    cq_expect(link.b.qp->cq, "syndrome=WR_FLUSH_ERR wqe_counter=1");
+}
+
+TEST(sender_waits_for_a_receiver_that_is_not_ready)
+{
+    Link link = link_open(driver, "");
+
+    link_post(&link, "SEND", 0, 5000);
+    driver_wait(driver, 100 * MS);
+    cq_expect_none(link.a.qp->cq);
+    link_receive(&link, 0, 5000);
+    driver_wait(driver, MS);
+    cq_expect(link.a.qp->cq, "opcode=REQ");
+    g_assert_true(link_agrees(&link, 0, 5000));
+}
+
+TEST(rnr_retries_run_out_after_their_delays)
+{
+    /* Code 20 is 10.24 ms. */
+    Link link = link_open(driver, "rnr_retry=2 min_rnr_nak=20");
+
+    link_post(&link, "SEND", 0, 1);
+    driver_wait(driver, 20480000 - 1);
+    cq_expect_none(link.a.qp->cq);
+    driver_wait(driver, 1);
+    cq_expect(link.a.qp->cq, "syndrome=RNR_RETRY_EXC_ERR");
+}
+
+TEST(failed_uc_sender_still_receives)
+{
+    Link link = link_open(driver, "st=UC");
+    Link back = { driver, link.b, link.a };
+
+    link_post(&link, "RDMA_READ", 0, 8);
+    rig_expect_log(rig, "cannot execute that opcode");
+    cq_expect(link.a.qp->cq, "syndrome=LOCAL_QP_OP_ERR");
+    qp_expect(link.a.qp, "state=SQER");
+    link_post(&link, "SEND", 0, 8);
+    cq_expect(link.a.qp->cq, "syndrome=WR_FLUSH_ERR");
+
+    link_receive(&back, 0, 8);
+    link_post(&back, "SEND", 0, 8);
+    cq_expect(link.a.qp->cq, "opcode=RESP_SEND");
+    qp_modify(link.a.qp, "SQERR2RTS_QP");
+    link_post(&link, "RDMA_WRITE", 64, 8);
+    cq_expect(link.a.qp->cq, "opcode=REQ");
+    g_assert_true(link_agrees(&link, 64, 8));
+}
+
+static void send_datagram(const Link *link, uint32_t qkey)
+{
+    Wqe wqe = wqe_new("opcode=SEND");
+
+    wqe_add(&wqe, "av", "qkey=%u dqp=%u hop_limit=9", qkey, link->b.qp->number);
+    wqe_add_pointer(&wqe, link->a.key, link->a.memory + 40, 100);
+    ring_send(&link->a.qp->send, &wqe);
+}
+
+TEST(datagram_needs_the_qkey_and_brings_its_ip_header)
+{
+    Link link = link_open(driver, "st=UD");
+    uint8_t grh[40];
+
+    command_do(driver, "SET_ROCE_ADDRESS", "roce_version=2");
+    link_receive(&link, 0, 140);
+    send_datagram(&link, LINK_QKEY + 1);
+    cq_expect_none(link.b.qp->cq);
+    send_datagram(&link, LINK_QKEY);
+    cq_expect(link.b.qp->cq, "opcode=RESP_SEND byte_cnt=140 grh=1 rqpn=%u "
+              "roce_l3_type=2", link.a.qp->number);
+    g_assert_true(link_agrees(&link, 40, 100));
+    memory_read(driver, link.b.memory, grh, sizeof(grh));
+    wire_expect("ipv4_header", grh + 20, "ip_version=4 ip_ttl=9 ip_length=152");
+}
+
+/* A window of 100 bytes, at address 0, onto b's memory from byte 1000. */
+static uint32_t bind_window(const Link *link)
+{
+    uint32_t key = mkey_create(link->driver, NULL, 0, "access_mode_1_0=2 "
+                               "free=1 umr_en=1 en_rinval=1 "
+                               "translations_octword_size=4");
+    Wqe bind = umr_new(key, UMR_LEN | UMR_START_ADDR | UMR_RW | UMR_FREE |
+                       UMR_QPN, "len=100 rw=1 mkc.qpn=%u inline_xlt=1 "
+                       "xlt_octowords=1", link->b.qp->number);
+
+    wqe_add(&bind, "klm", "bcount=100 key=%u va=%" PRIu64, link->b.key,
+            link->b.memory + 1000);
+    umr_run(link->b.qp, &bind);
+    return key;
+}
+
+static void write_window(const Link *link, uint32_t window)
+{
+    Wqe wqe = link_request(link, "RDMA_WRITE", 1000, 100);
+
+    wire_set("wqe_raddr_seg", wqe.bytes + 16, "raddr=0 rkey=%u", window);
+    ring_send(&link->a.qp->send, &wqe);
+}
+
+TEST(window_serves_its_qp_until_the_peer_invalidates_it)
+{
+    Link link = link_open(driver, ""), other = link_open(driver, "");
+    uint32_t window = bind_window(&link);
+    Wqe invalidate = wqe_new("opcode=SEND_INVAL imm=%u", window);
+
+    write_window(&other, window);
+    cq_expect(other.a.qp->cq, REMOTE_ACCESS);
+    rig_expect_log(rig, "bound to another QP");
+
+    write_window(&link, window);
+    cq_expect(link.a.qp->cq, "opcode=REQ");
+    g_assert_true(link_agrees(&link, 1000, 100));
+
+    link_receive(&link, 0, 0);
+    ring_send(&link.a.qp->send, &invalidate);
+    cq_expect(link.b.qp->cq, "opcode=RESP_SEND_INV immediate=%u", window);
+    write_window(&link, window);
+    cq_expect(link.a.qp->cq, REMOTE_ACCESS);
+    rig_expect_log(rig, "the key is free");
+}
+
+TEST(key_that_leads_to_itself_is_refused)
+{
+    Link link = link_open(driver, "");
+    uint32_t window = bind_window(&link);
+    Wqe loop = umr_new(window, UMR_LW, "lw=1 inline_xlt=1 xlt_octowords=1");
+
+    wqe_add(&loop, "klm", "bcount=100 key=%u", window);
+    umr_run(link.b.qp, &loop);
+    write_window(&link, window);
+    cq_expect(link.a.qp->cq, REMOTE_ACCESS);
+    rig_expect_log(rig, "nested too deeply");
+}
