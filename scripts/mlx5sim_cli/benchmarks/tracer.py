@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Firmware traces that the driver formats in a second, and the device's share of the work."""
+
+import json
+import time
+
+from .. import profiler
+from ..bench import Bench, Row, script
+from ..errors import SetupError
+from ..machine import FIRST_NIC
+from ..plan import Plan
+from ..progress import say
+from ..supervisor import Supervisor
+
+LINES = 1_000_000
+MESSAGE = {"format": "QP 0x%x at %llx: %u bytes", "parameters": [0x1234, 0xffff0000beef, 4096]}
+
+# The first line has the driver load the string. The guest ends once the tracepoint has counted
+# that one and two floods, so a lost line shows as a hang.
+PLAN = Plan(script(f"""
+    mlx5sim-fw-trace --lines 1 -- mlx5sim-qmp mlx5sim-trace '{json.dumps(MESSAGE)}' >/dev/null
+    echo loaded
+    until awk '/^(entries|overrun|read events):/ {{ n += $NF }} END {{ exit n <= {2 * LINES} }}' \\
+        /sys/kernel/tracing/per_cpu/cpu0/stats; do sleep 1; done
+    """), warm=True, timeout=300)
+
+
+def _flood(guest: Supervisor) -> tuple[float, float]:
+    """Send the lines; return the seconds that took, on the clock and of QEMU's CPU time."""
+    def written() -> int:
+        guest.read_counters()
+        return guest.counters["traces"]
+
+    goal = written() + LINES
+    began, cpu_began = time.monotonic(), profiler.cpu_seconds(guest.machine.pid)
+    guest.machine.monitor.execute("mlx5sim-trace", {**FIRST_NIC, **MESSAGE, "count": LINES})
+    guest.run_until(lambda: written() >= goal)
+    return time.monotonic() - began, profiler.cpu_seconds(guest.machine.pid) - cpu_began
+
+
+def measure(bench: Bench) -> list[Row]:
+    output = bytearray()
+    with bench.guest(PLAN, output) as guest:
+        guest.run_until(lambda: bool(output))
+        seconds, cpu_seconds = _flood(guest)
+        # Apart, since the sampling costs time of its own.
+        with profiler.sampled(guest.machine.pid) as profile:
+            _flood(guest)
+    rows = [Row("lines formatted", "lines/s", LINES / seconds),
+            Row("lines formatted, by QEMU's CPU time", "lines/s", LINES / cpu_seconds)]
+    try:
+        rows.append(Row("device's share of QEMU's time", "%", 100 * profile.share("mlx5"),
+                        lower_is_better=True))
+    except SetupError as error:
+        say(f"no profile: {error}")
+    return rows

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The arithmetic of `bench`, and reading a profile."""
+
+import unittest
+
+from mlx5sim_cli import bench_command, profiler
+from mlx5sim_cli.bench import Row
+from mlx5sim_cli.errors import SetupError
+
+SCRIPT = """\
+  712
+\t  1a2b memcpy
+\t  3c4d mlx5_mkey_write
+\t  5e6f main
+
+  713
+\t  7f00 [unknown]
+
+  713
+
+  712
+\t  1a2b memcpy
+\t  5e6f main
+"""
+
+
+class Rows(unittest.TestCase):
+    def test_a_ratio_above_one_is_better(self):
+        self.assertEqual(Row("rate", "1/s", 30, 10).ratio, 3)
+        self.assertEqual(Row("time", "ms", 10, 30, lower_is_better=True).ratio, 3)
+        self.assertIsNone(Row("alone", "ms", 10).ratio)
+
+    def test_repeats_give_the_median_of_each_side(self):
+        row = bench_command.median_row([Row("rate", "1/s", ours, peer)
+                                        for ours, peer in ((1, 50), (9, 2), (4, 8))])
+        self.assertEqual((row.ours, row.peer, row.ratio), (4, 8, 0.5))
+
+
+class Profile(unittest.TestCase):
+    def test_a_share_includes_what_the_functions_call(self):
+        self.assertEqual(profiler.Profile(profiler.parse_stacks(SCRIPT)).share("mlx5"), 1 / 4)
+
+    def test_no_samples_is_no_figure(self):
+        with self.assertRaisesRegex(SetupError, "no sample"):
+            profiler.Profile().share("mlx5")
