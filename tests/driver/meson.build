@@ -7,6 +7,8 @@ mlx5sim_driver_sources = files(
   'cq.c',
   'driver.c',
   'eq.c',
+  'eth.c',
+  'frame.c',
   'mkey.c',
   'qp.c',
   'ring.c',

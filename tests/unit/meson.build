@@ -4,9 +4,13 @@
 unit_tests = [
   'actions',
   'commands',
+  'eth-receive',
+  'eth-send',
+  'eth-steering',
   'health',
   'journal',
   'objects',
+  'packets',
   'qp',
   'queues',
   'reliability',
@@ -22,7 +26,8 @@ unit_tests = [
 
 rig = declare_dependency(
   link_with: static_library('rig', mlx5sim_driver_sources, 'rig/main.c',
-                            'rig/link.c', 'rig/memory.c', 'rig/rig.c',
+                            'rig/cable.c', 'rig/link.c', 'rig/memory.c',
+                            'rig/rig.c',
                             include_directories: mlx5sim_driver_inc,
                             dependencies: core,
                             override_options: 'optimization=0'),

@@ -37,6 +37,14 @@ static void host_wake_at(void *rig, int64_t deadline)
     ((Rig *)rig)->wake_at = deadline;
 }
 
+static bool host_send(void *opaque, const void *frame, size_t size)
+{
+    Rig *rig = opaque;
+
+    g_queue_push_tail(&rig->sent, g_bytes_new(frame, size));
+    return !rig->backend_full;
+}
+
 static void host_log(void *opaque, Mlx5simLog kind, const char *text)
 {
     Rig *rig = opaque;
@@ -68,6 +76,7 @@ static const Mlx5simHost host = {
     .interrupt = host_interrupt,
     .now = host_now,
     .wake_at = host_wake_at,
+    .send = host_send,
     .log = host_log,
     .tracing = host_tracing,
     .trace = host_trace,
@@ -167,6 +176,7 @@ void rig_free(Rig *rig)
     }
     mlx5sim_free(rig->dev);
     driver_free(rig->driver);
+    g_queue_clear_full(&rig->sent, (GDestroyNotify)g_bytes_unref);
     memory_clear(&rig->memory);
     g_string_free(rig->journal, true);
     if (rig->trace) {

@@ -26,6 +26,9 @@ typedef struct Rig {
     int64_t wake_at;
     unsigned interrupts[MLX5SIM_VECTORS];
 
+    GQueue sent; /* of GBytes */
+    bool backend_full;
+
     GQueue log;
     bool ignore_log;
     GString *journal;

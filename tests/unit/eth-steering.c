@@ -1,0 +1,169 @@
+/*
+ * Flow tables and RSS
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "rig/cable.h"
+
+/* The key and an example of Microsoft's RSS verification suite. */
+static const uint8_t known_key[] = {
+    0x6d, 0x5a, 0x56, 0xda, 0x25, 0x5b, 0x0e, 0xc2, 0x41, 0x67,
+    0x25, 0x3d, 0x43, 0xa3, 0x8f, 0xb0, 0xd0, 0xca, 0x2b, 0xcb,
+    0xae, 0x7b, 0x30, 0xb4, 0x77, 0xcb, 0x2d, 0xa3, 0x80, 0x30,
+    0xf2, 0x0c, 0x6a, 0x42, 0xb7, 0x3b, 0xbe, 0xac, 0x01, 0xfa,
+};
+#define KNOWN_ADDRESSES "ip_src=0x420995bb ip_dst=0xa18e6450"
+#define KNOWN_PORTS "tcp_sport=2794 tcp_dport=1766"
+
+static EthQueue *filled_rq(Driver *driver)
+{
+    EthQueue *rq = rq_open(cq_create(driver, 4, NULL), NULL);
+
+    for (int i = 0; i < 8; i++) {
+        rq_post(rq);
+    }
+    return rq;
+}
+
+/* Spread all frames over four new queues. */
+static void open_rss(Driver *driver, EthQueue **rqs, const char *fields)
+{
+    g_autoptr(Command) rqt = command_new(driver, "CREATE_RQT",
+                                         "rqt_max_size=4 rqt_actual_size=4");
+    g_autoptr(Command) tir = NULL;
+    uint8_t list[4][4];
+
+    for (size_t i = 0; i < 4; i++) {
+        rqs[i] = filled_rq(driver);
+        wire_store(list[i], 4, rqs[i]->ring.number);
+    }
+    command_put(rqt, "rq_num", list, sizeof(list));
+    tir = command_new(driver, "CREATE_TIR", "transport_domain=%u disp_type=1 "
+                      "indirect_table=%u rx_hash_field_selector_outer=0xf %s",
+                      rqs[0]->domain, command_run(rqt), fields);
+    command_put(tir, "rx_hash_toeplitz_key", known_key, sizeof(known_key));
+    FLOW(table_create_root(driver), .tirs = { command_run(tir) });
+}
+
+TEST(the_lowest_matching_entry_wins)
+{
+    EthQueue *rq = filled_rq(driver);
+    uint32_t table = table_create_root(driver), tir = tir_create(rq, NULL);
+
+    FLOW(table, 900, NULL, { tir }, .tag = 3);
+    FLOW(table, 5, "ip_protocol=17 udp_dport=53", { tir }, .tag = 1);
+    FLOW(table, 300, "cvlan_tag=1 first_vid=7 ip_version=6", { tir }, .tag = 2);
+    FLOW(table, 400, "dmac_47_16=0x01005e00 dmac_15_0=1");
+    rig_migrate(rig);
+    cable_deliver(rig, FRAME(.vlan = 7, .ipv6 = true,
+                             .transport = "udp_dport=53"));
+    cq_expect(rq->cq, "qpn=1");
+    cable_deliver(rig, FRAME(.vlan = 0xe007, .ipv6 = true));
+    cq_expect(rq->cq, "qpn=2");
+    cable_deliver(rig, FRAME(.tcp = true, .transport = "tcp_dport=53"));
+    cq_expect(rq->cq, "qpn=3");
+    cable_deliver(rig, FRAME(.dmac = 0x01005e000001));
+    cq_expect_none(rq->cq);
+    command_do(driver, "DELETE_FLOW_TABLE_ENTRY", "table_id=%u flow_index=400",
+               table);
+    cable_deliver(rig, FRAME(.dmac = 0x01005e000001));
+    cq_expect(rq->cq, "qpn=3");
+}
+
+TEST(a_miss_goes_to_the_next_table_or_nowhere)
+{
+    EthQueue *rq = filled_rq(driver);
+    uint32_t root = table_create_root(driver);
+    uint32_t next = table_create(driver, "level=1");
+
+    FLOW(next, .tirs = { tir_create(rq, NULL) });
+    cable_deliver(rig, FRAME(.length = 20));
+    cq_expect_none(rq->cq);
+    command_do(driver, "MODIFY_FLOW_TABLE", "table_id=%u modify_field_select=1 "
+               "table_miss_action=1 table_miss_id=%u", root, next);
+    cable_deliver(rig, FRAME(.length = 20));
+    cq_expect(rq->cq, "byte_cnt=62");
+}
+
+TEST(a_loop_of_tables_ends_and_delivers_once)
+{
+    EthQueue *rq = filled_rq(driver);
+    uint32_t table = table_create_root(driver);
+
+    FLOW(table, .tirs = { tir_create(rq, NULL) }, .next_table = table);
+    cable_deliver(rig, FRAME(.length = 20));
+    cq_expect(rq->cq, "byte_cnt=62");
+    cq_expect_none(rq->cq);
+}
+
+TEST(a_frame_for_two_queues_waits_for_both)
+{
+    EthQueue *ready = filled_rq(driver);
+    EthQueue *late = rq_open(cq_create(driver, 4, NULL), NULL);
+
+    FLOW(table_create_root(driver),
+         .tirs = { tir_create(ready, NULL), tir_create(late, NULL) });
+    cable_deliver(rig, FRAME(.length = 20));
+    driver_wait(driver, MILLISECOND);
+    rq_post(late);
+    driver_wait(driver, MILLISECOND);
+    cq_expect(late->cq, "byte_cnt=62");
+    cq_expect(ready->cq, "byte_cnt=62");
+    cq_expect_none(ready->cq);
+}
+
+TEST(what_cannot_be_matched_is_refused)
+{
+    Command *cmd = command_new(driver, "CREATE_FLOW_GROUP", "table_id=%u "
+                               "match_criteria_enable=4",
+                               table_create_root(driver));
+    uint8_t inner[129] = { [128] = 0xff };
+
+    command_put(cmd, "match_criteria", inner, sizeof(inner));
+    rig_expect_refusal(rig, cmd, "BAD_PARAM", "more than outer headers");
+}
+
+TEST(toeplitz_gives_the_published_hashes)
+{
+    EthQueue *rqs[4];
+
+    open_rss(driver, rqs, "rx_hash_fn=2");
+    cable_deliver(rig, FRAME(.tcp = true, .ip = KNOWN_ADDRESSES,
+                             .transport = KNOWN_PORTS));
+    cq_expect(rqs[0]->cq, "rss_hash_result=0x51ccc178 rss_hash_type=0x44");
+    cable_deliver(rig, FRAME(.tcp = true, .transport = KNOWN_PORTS,
+                             .ip = KNOWN_ADDRESSES " ip_more_fragments=1"));
+    cq_expect(rqs[2]->cq, "rss_hash_result=0x323e8fc2 rss_hash_type=0x04");
+}
+
+TEST(a_symmetric_hash_takes_both_directions_to_one_queue)
+{
+    EthQueue *rqs[4];
+    unsigned found = 0;
+
+    open_rss(driver, rqs, "rx_hash_fn=2 rx_hash_symmetric=1");
+    cable_deliver(rig, FRAME(.tcp = true, .ip = KNOWN_ADDRESSES,
+                             .transport = KNOWN_PORTS));
+    cable_deliver(rig, FRAME(.tcp = true,
+                             .ip = "ip_dst=0x420995bb ip_src=0xa18e6450",
+                             .transport = "tcp_dport=2794 tcp_sport=1766"));
+    for (size_t i = 0; i < 4; i++) {
+        if (cq_poll(rqs[i]->cq)) {
+            cq_expect(rqs[i]->cq, "rss_hash_result=%" PRIu64,
+                      wire_get("cqe", rqs[i]->cq->entry, "rss_hash_result"));
+            found++;
+        }
+    }
+    g_assert_cmpuint(found, ==, 1);
+}
+
+/* The addresses' bytes give 3, and the driver fills the table bit-reversed. */
+TEST(inverted_xor_chooses_by_the_low_bits_reversed)
+{
+    EthQueue *rqs[4];
+
+    open_rss(driver, rqs, "rx_hash_fn=1");
+    cable_deliver(rig, FRAME(.tcp = true, .transport = "tcp_sport=2"));
+    cq_expect(rqs[2]->cq, "rss_hash_result=0x80");
+}
