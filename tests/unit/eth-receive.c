@@ -204,7 +204,8 @@ TEST(like_completions_are_compressed_into_a_block)
 
         cq_peek(cq, i < 8 ? 1 : 8, minis);
         wire_expect("mini_cqe", minis + i % 8 * 8, "byte_cnt=%zu checksum=%u",
-                    frame.size, frame_sum(frame.bytes + 14, frame.size - 14, 0));
+                    frame.size,
+                    frame_sum(frame.bytes + 14, frame.size - 14, 0));
     }
     cq->consumer = 10;
     driver_wait(driver, MILLISECOND);
