@@ -5,9 +5,9 @@ from guest_support import HARDENED, GuestTest, needs_full, needs_hardened, needs
 from mlx5sim_cli import scenario
 
 # Of these groups, only the samples run without --full.
-SAMPLED_GROUPS = ("caps", "cmd", "events", "health", "tracer")
+SAMPLED_GROUPS = ("caps", "cmd", "events", "health", "rdma", "tracer", "ulp")
 SAMPLES = ("caps/page-size", "cmd/devx-destroy-fails", "events/bad-port", "health/fatal",
-           "tracer/surplus-parameters")
+           "tracer/surplus-parameters", "ulp/nvme-error")
 
 
 def make_test(name, *options):

@@ -45,6 +45,8 @@ static const Capability general[] = {
     { GENERAL(out_of_seq_cnt), 1 },
     { GENERAL(retransmission_q_counters), 1 },
     { GENERAL(cq_resize), 1 },
+    { GENERAL(dma_mmo_sq), 1 },
+    { GENERAL(log_dma_mmo_max_size), LOG_MAX_PAYLOAD },
     { GENERAL(vport_counters), 1 }, /* else the driver asks by MAD */
     { GENERAL(mcam_reg), 1 },
     { GENERAL(debug), 1 },

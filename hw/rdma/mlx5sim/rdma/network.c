@@ -7,7 +7,6 @@
 #include "rdma/network.h"
 #include "rdma/roce.h"
 
-#define GSI_QPN 1
 #define L3_TYPE_IPV4 0
 #define ECN_CAPABLE 0x2
 #define VLAN_ID_MASK 0xfff

@@ -17,6 +17,7 @@
 #define GRH_SIZE 40
 #define MAX_RDMA_MTU 4096
 #define PSN_MASK 0xffffff
+#define GSI_QPN 1
 #define MULTICAST_QPN 0xffffff
 #define DEFAULT_PKEY 0xffff
 #define MAX_ROCE_FRAME (MAX_RDMA_MTU + 128)

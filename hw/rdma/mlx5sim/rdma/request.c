@@ -30,6 +30,7 @@ static const Operation operations[] = {
     { WQE_ATOMIC_CS, RELIABLE, VERB_COMPARE_SWAP },
     { WQE_ATOMIC_FA, RELIABLE, VERB_FETCH_ADD },
     { WQE_UMR, ANY, VERB_NONE },
+    { WQE_MMO, ANY, VERB_NONE },
     { WQE_NOP, ANY, VERB_NONE },
 };
 

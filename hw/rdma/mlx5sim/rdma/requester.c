@@ -15,7 +15,7 @@
 
 #define FENCE_READS 2 /* and all above it */
 #define USE_OWN_QKEY (1u << 31)
-#define GSI_QPN 1
+#define MMO_COPY 1
 
 void mlx5_requester_start(Qp *qp)
 {
@@ -40,14 +40,47 @@ void mlx5_requester_accept(Mlx5sim *dev, Qp *qp, const Wqe *wqe)
     mlx5_requester_run(dev, qp);
 }
 
+static WqeError copy_memory(Mlx5sim *dev, const Qp *qp, const Request *request)
+{
+    const uint8_t *segments = request->wqe + SIZE(wqe);
+    Scatter from = {
+        .segments = AT(wqe_mmo, src, segments),
+        .size = SIZE(wqe_data_seg),
+        .pd = GET(qpc, pd, qp->wq.context),
+        .qpn = qp->wq.object.number,
+    };
+    Scatter to = from;
+    uint8_t *data = dev->roce->payload;
+    AccessResult result;
+    size_t size;
+
+    if (request->size < SIZE(wqe) + SIZE(wqe_mmo) ||
+        GET(wqe, opmod, request->wqe) != MMO_COPY ||
+        mlx5_scatter_length(from) > 1 << LOG_MAX_PAYLOAD) {
+        mlx5_guest_error(dev, "qp 0x%x: an MMO is not a copy of up to %d bytes",
+                         qp->wq.object.number, 1 << LOG_MAX_PAYLOAD);
+        return WQE_MALFORMED;
+    }
+    size = mlx5_scatter_length(from);
+    to.segments = AT(wqe_mmo, dest, segments);
+    result = mlx5_scatter_access(dev, from, RIGHT_LOCAL_READ, 0, data, size);
+    if (result == ACCESS_DONE) {
+        result = mlx5_scatter_access(dev, to, RIGHT_LOCAL_WRITE, 0, data, size);
+    }
+    return access_error(result, WQE_BAD_LKEY);
+}
+
 /* What sends nothing waits until it is the oldest, so nothing overtakes. */
 static void execute_locally(Mlx5sim *dev, Qp *qp, const Request *request)
 {
     WqeError error = qp->requester.failed ? WQE_FLUSHED : request->error;
+    unsigned opcode = GET(wqe, opcode, request->wqe);
 
-    if (!error && GET(wqe, opcode, request->wqe) == WQE_UMR) {
+    if (!error && opcode == WQE_UMR) {
         error = mlx5_umr_execute(dev, request->wqe, request->size,
                                  GET(qpc, pd, qp->wq.context));
+    } else if (!error && opcode == WQE_MMO) {
+        error = copy_memory(dev, qp, request);
     }
     mlx5_request_complete(dev, qp, error);
 }

@@ -11,6 +11,7 @@
 #include "base/limits.h"
 #include "rdma/packet.h"
 
+#define LOG_MAX_PAYLOAD 16
 #define LOG_MAX_MEMBERS 12
 #define MAX_MEMBERS (1 << LOG_MAX_MEMBERS)
 
@@ -28,7 +29,7 @@ struct Roce {
     uint32_t requests; /* that all QPs together hold */
 
     /* A packet's payload, from when it is read until it is delivered. */
-    uint8_t payload[16 * MAX_RDMA_MTU];
+    uint8_t payload[1 << LOG_MAX_PAYLOAD];
 };
 
 CommandHandler mlx5_set_roce_address, mlx5_query_roce_address;

@@ -10,3 +10,10 @@ FIELD(create_cq_in, cq_umem_offset, 0x280, 64)
 FIELD(create_cq_in, cq_umem_id, 0x2c0, 32)
 FIELD(create_mkey_in, mkey_umem_id, 0x320, 32)
 FIELD(create_mkey_in, mkey_umem_offset, 0x340, 64)
+FIELD(cmd_hca_cap, log_dma_mmo_max_size, 0x6b, 5)
+FIELD(cmd_hca_cap, dma_mmo_sq, 0x153, 1)
+
+/* What follows the control segment of a copy within the host's memory. */
+FORMAT(wqe_mmo, 48)
+NESTED(wqe_mmo, src, 0x80, wqe_data_seg)
+NESTED(wqe_mmo, dest, 0x100, wqe_data_seg)

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""perftest between two QPs of one device, beside Linux's rxe in the same guest."""
+
+import time
+
+from ..bench import Bench, Row, script
+from ..plan import Plan
+
+MESSAGE = 65536
+MIB = 1 << 20
+
+# The figure is a column of the one line that starts with the message's size.
+SCRIPT = f"""
+modprobe -a dummy rdma_rxe
+ip link add soft type dummy
+ip address add 10.0.3.15/24 dev soft
+ip link set soft up
+rdma link add rxe0 type rxe netdev soft
+measure() {{
+    column=$1 && shift
+    "$@" --CPU-freq --gid-index 1 >/dev/null &
+    until ss -Hltn sport = 18515 | grep -q .; do sleep 0.1; done
+    "$@" --CPU-freq --gid-index 1 localhost | awk -v c="$column" '$1 ~ /^[0-9]+$/ {{ print $c }}'
+    wait $!
+}}
+for device in mlx5_0 rxe0; do
+    [ $device = rxe0 ] && scale=1 || scale=20
+    measure 4 ib_write_bw --ib-dev $device --noPeak --size {MESSAGE} --iters $((500 * scale))
+    measure 5 ib_send_bw --ib-dev $device --noPeak --size 64 --iters $((10000 * scale))
+    measure 5 ib_read_lat --ib-dev $device --iters 1000
+done
+rdma link delete rxe0
+"""
+
+
+def _memcpy_rate() -> float:
+    source, target = memoryview(bytearray(MESSAGE)), memoryview(bytearray(MESSAGE))
+    copies = 20000
+    began = time.perf_counter()
+    for _ in range(copies):
+        target[:] = source
+    return copies * MESSAGE / MIB / (time.perf_counter() - began)
+
+
+def measure(bench: Bench) -> list[Row]:
+    output = bench.run(Plan(script(SCRIPT), cpus=2, timeout=900))
+    write, send, read, rxe_write, rxe_send, rxe_read = map(float, output.split())
+    return [Row("64 KiB writes", "MiB/s", write, rxe_write, "rxe"),
+            Row("64-byte sends", "messages/s", send * 1e6, rxe_send * 1e6, "rxe"),
+            Row("read latency, median", "us", read, rxe_read, "rxe", lower_is_better=True),
+            Row("64 KiB writes", "MiB/s", write, _memcpy_rate(), "the host's memcpy")]
