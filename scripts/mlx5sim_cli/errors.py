@@ -9,6 +9,8 @@ EXIT_BAD = 1
 EXIT_USAGE = 2
 EXIT_CANNOT_TELL = 125
 
+MOST_CHOICES_SHOWN = 30
+
 
 class Error(Exception):
     """A failure that is shown as a message, without a traceback."""
@@ -27,9 +29,9 @@ class SetupError(Error):
 
 
 def hint(word: str, valid: Iterable[str]) -> str:
-    """Return the end of a message about a wrong name: the nearest valid one, or all of them."""
+    """Return the end of a message about a wrong name: the nearest valid one, or all if few."""
     names = sorted(set(valid))
     nearest = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.5)
     if nearest:
         return f"; did you mean '{nearest[0]}'?"
-    return f"; choose from {', '.join(names)}" if names else ""
+    return f"; choose from {', '.join(names)}" if 0 < len(names) <= MOST_CHOICES_SHOWN else ""

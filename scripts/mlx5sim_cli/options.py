@@ -29,6 +29,8 @@ def check_spelling(parser: argparse.ArgumentParser, words: Sequence[str]) -> Non
         name = word.partition("=")[0]
         if is_value:
             is_value = False
+        elif word == "--":
+            return
         elif re.match(r"--?[^\d\s]", word):
             if name not in options:
                 raise UsageError(f"argument {position}: unknown option '{name}'"
@@ -39,6 +41,9 @@ def check_spelling(parser: argparse.ArgumentParser, words: Sequence[str]) -> Non
                 raise UsageError(f"argument {position}: unknown command '{word}'"
                                  + hint(word, commands))
             parser = commands[word]
+        elif all(action.option_strings for action in actions):
+            # A stray word, which is the mistake; any options after it are not meant for us.
+            return
 
 
 def integer(low: int, high: int) -> Callable[[str], int]:

@@ -3,21 +3,20 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import process
 from .errors import UsageError, hint
 
-# `-device` takes these as well, though they are not the device's.
-GENERIC = ("id", "bus", "driver", "help")
-
 
 @functools.cache
 def _names(qemu: Path) -> list[str]:
     listing = process.output([qemu, "-device", "mlx5sim,help"])
-    return [*re.findall(r"^\s+([\w-]+)=<", listing, re.MULTILINE), *GENERIC]
+    return re.findall(r"^\s+([\w-]+)=<", listing, re.MULTILINE)
 
 
-def check_name(qemu: Path, name: str, position: str) -> None:
-    if name not in _names(qemu):
-        raise UsageError(f"{position}: unknown property '{name}'" + hint(name, _names(qemu)))
+def check_name(qemu: Path, name: str, position: str, also: Sequence[str] = ()) -> None:
+    valid = [*_names(qemu), *also]
+    if name not in valid:
+        raise UsageError(f"{position}: unknown property '{name}'" + hint(name, valid))

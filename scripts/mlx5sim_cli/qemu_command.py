@@ -9,6 +9,9 @@ from collections.abc import Iterator, Sequence
 from . import options, properties, qemu_build
 from .errors import EXIT_GOOD, UsageError
 
+# `-device` takes these as well, though they are not the device's.
+GENERIC = ("id", "bus", "driver", "help")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [--qemu-src SRC] (--path | QEMU-ARG ...)"
@@ -44,5 +47,5 @@ def main(args: argparse.Namespace) -> int:
     for flag, value in zip(args.command, args.command[1:]):
         if flag in ("-device", "--device"):
             for column, name in property_names(value):
-                properties.check_name(qemu, name, f"-device {value}: column {column}")
+                properties.check_name(qemu, name, f"-device {value}: column {column}", GENERIC)
     os.execv(qemu, [qemu, *args.command])

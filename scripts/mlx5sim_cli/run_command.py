@@ -47,11 +47,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _rules(given: list[str | Path]) -> Iterator[Rules]:
+    faults = [item for item in given if isinstance(item, str)]
     for item in given:
         if isinstance(item, Path):
             yield Rules(text_file.read_text(item), str(item))
         elif item.strip():
-            yield Rules(item, "--fault")
+            which = f"[{faults.index(item) + 1}]" if len(faults) > 1 else ""
+            yield Rules(item, f"--fault{which}")
         else:
             raise UsageError("--fault: the rule is empty")
 

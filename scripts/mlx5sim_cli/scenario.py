@@ -114,7 +114,8 @@ def _files(word: str, catalogue: Mapping[str, Path]) -> dict[str, Path]:
     if word.endswith(".toml") or Path(word).is_file():
         return {word.removesuffix(".toml"): Path(word)}
     known = [*catalogue, *(part for name in catalogue for part in name.split("/"))]
-    raise UsageError(f"unknown scenario or group '{word}'" + hint(word, known))
+    raise UsageError(f"unknown scenario or group '{word}'"
+                     + (hint(word, known) or "; see `check --list`"))
 
 
 def select(words: Sequence[str], top: Path = CATALOGUE) -> list[Scenario]:

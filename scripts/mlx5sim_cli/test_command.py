@@ -7,10 +7,10 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 
-from . import host_packages, lint, options, parts
+from . import host_packages, options, parts
 from .errors import EXIT_BAD, EXIT_GOOD, SetupError, UsageError, hint
 from .tap import Case
-from .test_suites import SUITES
+from .test_suites import HOST_PACKAGES, SUITES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +60,8 @@ def main(args: argparse.Namespace) -> int:
         if suite not in SUITES:
             raise UsageError(f"unknown suite '{suite}'" + hint(suite, SUITES))
     suites = [suite for suite in SUITES if suite in args.suites or not args.suites]
-    host_packages.require(*parts.HOST_PACKAGES, *(lint.HOST_PACKAGES if "lint" in suites else ()))
+    host_packages.require(*parts.HOST_PACKAGES,
+                          *(name for suite in suites for name in HOST_PACKAGES.get(suite, ())))
     counts: Counter[str] = sum((_run_suite(suite, args) for suite in suites), Counter())
     print(_totals(counts))
     return EXIT_BAD if counts["failed"] else EXIT_GOOD

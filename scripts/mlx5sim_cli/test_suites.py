@@ -17,6 +17,8 @@ FULL_SECONDS = 4 * 3600
 SANITIZED = ("-Dtests=true", "-Db_sanitize=address,undefined")
 SANITIZER_SETTINGS = {"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
                       "G_SLICE": "always-malloc"}
+# What a suite needs beyond a boot's packages.
+HOST_PACKAGES = {"lint": lint.HOST_PACKAGES, "cli": ("git", "make", "patch")}
 
 
 def _meson_tests(build: Path, full: bool, leave_out: Collection[str] = ()) -> Iterator[Case]:

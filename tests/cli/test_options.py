@@ -35,7 +35,12 @@ class Refusals(ScratchTest):
         self.assertIn("did you mean 'hardened'?", self.refusal(start, "run", "--kernel", "hardend"))
 
     def test_command_without_separator(self):
-        self.assertIn("put `--` before", self.refusal(start, "run", "ls"))
+        for words in (("ls",), ("ls", "-l")):
+            self.assertIn("'ls'; put `--` before", self.refusal(start, "run", *words))
+
+    def test_a_name_like_no_other_does_not_print_the_catalogue(self):
+        self.assertEqual(self.refusal(start, "check", "zzzzqq"),
+                         "unknown scenario or group 'zzzzqq'; see `check --list`")
 
     def test_numbers_out_of_range(self):
         for words in (("--cpus", "0"), ("--nics", "9"), ("--seed", "-1"), ("--timeout", "soon")):
@@ -74,6 +79,11 @@ class Meaning(ScratchTest):
         path = self.write("my.rules", "\ufeffsecond\r\n")
         plan = run_plan("--fault", "first", "--rules", str(path), "--fault=third")
         self.assertEqual([rules.text for rules in plan.rules], ["first", "second\n", "third"])
+        self.assertEqual([rules.source for rules in plan.rules],
+                         ["--fault[1]", str(path), "--fault[2]"])
+
+    def test_a_separator_ends_the_options_of_check(self):
+        self.assertEqual(cli.parse(["check", "--", "-odd.toml"]).names, ["-odd.toml"])
 
     def test_only_faulty_runs_have_a_time_limit_by_default(self):
         limits = [run_plan(*words).timeout

@@ -124,6 +124,9 @@ class Refusals(GuestTest):
         self.assert_refused(r"bad.toml:11:1: unknown property 'sead'; did you mean 'seed'\?",
                             "check", "bad.toml")
 
+    def test_the_devices_id_is_no_property(self):
+        self.assert_refused("unknown property 'id'", "run", "--property", "id=mine", "--", "true")
+
     def test_bad_property_value(self):
         self.assert_refused("the device refuses its properties: .*seed",
                             "run", "--property", "seed=many", "--", "true")
