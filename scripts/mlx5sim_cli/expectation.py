@@ -56,6 +56,9 @@ class Expectation:
         """Say how a run differs from the expectation, if it does."""
         if verdict.outcome not in self.outcomes:
             return f"expected {' or '.join(self.outcomes)}, got {verdict.outcome}"
+        # An outcome worse than `not-fired` hides it, and then is not the scenario's doing.
+        if seen.unfired:
+            return seen.unfired
         if self.checks and verdict.check not in self.checks:
             return f"expected check {' or '.join(self.checks)}, got {verdict.check or 'none'}"
         if self.status is not None and seen.command_status != self.status:

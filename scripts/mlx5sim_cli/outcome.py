@@ -37,6 +37,16 @@ class Observations:
     rules: list[dict[str, Any]] = field(default_factory=list)
     injections: int = 0
 
+    @property
+    def unfired(self) -> str | None:
+        """Say what was asked of the device and never happened, if anything."""
+        for rule in self.rules:
+            if not rule["fired"]:
+                return f"this rule never fired: {rule['rule']}"
+        if self.hostile and not self.injections:
+            return "the hostile device found nothing to forge"
+        return None
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -83,7 +93,6 @@ def judge(seen: Observations) -> Verdict:
     """Return the worst outcome that applies."""
     check, rejection = _rejection(seen.log)
     errors = excerpt(driver_errors(seen.log))
-    unfired = [rule["rule"] for rule in seen.rules if not rule["fired"]]
 
     if crash := _from_first(CRASH, seen.log):
         return Verdict("crashed", "the kernel crashed", excerpt(crash, 40), check)
@@ -95,10 +104,8 @@ def judge(seen: Observations) -> Verdict:
         return Verdict("warned", "the kernel gave an unexpected warning", excerpt(warning), check)
     if not seen.usable:
         return Verdict("failed", "the device is unusable", excerpt(seen.log, 1000)[-40:], check)
-    if unfired:
-        return Verdict("not-fired", f"this rule never fired: {unfired[0]}", errors, check)
-    if seen.hostile and not seen.injections:
-        return Verdict("not-fired", "the hostile device found nothing to forge", errors, check)
+    if seen.unfired:
+        return Verdict("not-fired", seen.unfired, errors, check)
     if check:
         return Verdict("rejected", f"hardening check {check} refused it, and the device works",
                        excerpt(rejection[:1]) + excerpt(driver_errors(rejection[1:])), check)

@@ -140,6 +140,14 @@ class Meeting(ScratchTest):
                              (a_run("rejected", "2", line="other"), "no line")):
             self.assertIn(problem, expected.problem([a_run("rejected", "2"), run]))
 
+    def test_a_hang_does_not_count_unless_every_rule_fired(self):
+        verdict, seen = a_run("hung")
+        seen.rules = [{"rule": "one", "fired": 1}]
+        self.assertIsNone(Expectation(("hung",)).problem([(verdict, seen)]))
+        seen.rules.append({"rule": "two", "fired": 0})
+        self.assertEqual(Expectation(("hung",)).problem([(verdict, seen)]),
+                         "this rule never fired: two")
+
     def test_a_race_may_be_lost_but_not_always_and_not_in_any_way(self):
         race = Expectation(("rejected",), rate=0.5, otherwise=("accepted",))
         self.assertIsNone(race.problem([a_run("accepted")] * 3))
