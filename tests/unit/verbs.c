@@ -178,6 +178,25 @@ TEST(message_longer_than_its_buffer_fails_both_ends)
     cq_expect(link.b.qp->cq, "syndrome=WR_FLUSH_ERR wqe_counter=1");
 }
 
+TEST(read_is_answered_before_a_later_request_is_refused)
+{
+    Link link = link_open(driver, "");
+    Wqe read = link_request(&link, "RDMA_READ", 0, 5000);
+    Wqe write = link_request(&link, "RDMA_WRITE", 6000, 8);
+
+    ring_write_send(&link.a.qp->send, &read);
+    wire_set("wqe_raddr_seg", write.bytes + 16, "rkey=%u", link.b.key ^ 1);
+    ring_write_send(&link.a.qp->send, &write);
+    link_post(&link, "RDMA_WRITE", 7000, 8);
+    cq_expect(link.a.qp->cq, "opcode=REQ sop=RDMA_READ");
+    cq_expect(link.a.qp->cq, REMOTE_ACCESS);
+    cq_expect(link.a.qp->cq, "syndrome=WR_FLUSH_ERR");
+    eq_expect(driver->events, "type=WQ_ACCESS_ERROR");
+    rig_expect_log(rig, "no such key");
+    g_assert_true(link_agrees(&link, 0, 5000));
+    g_assert_false(link_agrees(&link, 7000, 1));
+}
+
 TEST(sender_waits_for_a_receiver_that_is_not_ready)
 {
     Link link = link_open(driver, "");

@@ -376,7 +376,8 @@ void mlx5_responder_receive(Mlx5sim *dev, Qp *qp, const Packet *packet)
 {
     unsigned state = qp_state(qp);
 
-    if (state < QP_STATE_RTR || state == QP_STATE_ERR) {
+    if (state < QP_STATE_RTR || state == QP_STATE_ERR ||
+        mlx5_responder_is_failing(qp)) {
         return;
     }
     if (state == QP_STATE_RTR && packet->service != SERVICE_UD &&

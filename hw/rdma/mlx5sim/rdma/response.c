@@ -72,8 +72,8 @@ void mlx5_responses_cancel(Qp *qp, uint32_t psn)
     }
 }
 
-void mlx5_responder_fail(Mlx5sim *dev, Qp *qp, uint32_t psn, unsigned syndrome,
-                         bool reported_by_cqe)
+static void fail_now(Mlx5sim *dev, Qp *qp, uint32_t psn, unsigned syndrome,
+                     bool reported_by_cqe)
 {
     Response nak = { .verb = VERB_ACK, .syndrome = syndrome, .psn = psn };
 
@@ -87,6 +87,31 @@ void mlx5_responder_fail(Mlx5sim *dev, Qp *qp, uint32_t psn, unsigned syndrome,
                                          : EQE_WQ_INVAL_REQ_ERROR);
     }
     mlx5_qp_enter_error(dev, qp);
+}
+
+void mlx5_responder_fail(Mlx5sim *dev, Qp *qp, uint32_t psn, unsigned syndrome,
+                         bool reported_by_cqe)
+{
+    if (!qp->responder.responses.head) {
+        fail_now(dev, qp, psn, syndrome, reported_by_cqe);
+        return;
+    }
+    mlx5_respond(dev, qp, (Response) {
+        .verb = VERB_ACK, .syndrome = syndrome, .psn = psn,
+        .reported = reported_by_cqe
+    });
+}
+
+static bool is_fatal(const Response *response)
+{
+    return response->syndrome > AETH_NAK_SEQUENCE;
+}
+
+bool mlx5_responder_is_failing(const Qp *qp)
+{
+    const GList *newest = qp->responder.responses.tail;
+
+    return newest && is_fatal(newest->data);
 }
 
 /* The response may be gone when this returns. */
@@ -109,7 +134,7 @@ static void send_read_data(Mlx5sim *dev, Qp *qp, Response *read,
     if (packet.size &&
         mlx5_mkey_access(dev, access, RIGHT_REMOTE_READ, packet.payload,
                          packet.size) != ACCESS_DONE) {
-        mlx5_responder_fail(dev, qp, read->psn, AETH_NAK_ACCESS, false);
+        fail_now(dev, qp, read->psn, AETH_NAK_ACCESS, false);
         return;
     }
     read->started = true;
@@ -135,6 +160,8 @@ void mlx5_responder_run(Mlx5sim *dev, Qp *qp)
 
         if (oldest->verb == VERB_READ_RESPONSE) {
             send_read_data(dev, qp, oldest, &route);
+        } else if (is_fatal(oldest)) {
+            fail_now(dev, qp, oldest->psn, oldest->syndrome, oldest->reported);
         } else {
             g_autofree Response *whole = g_queue_pop_head(responses);
 
@@ -156,6 +183,7 @@ void mlx5_responses_state(StateIo *io, GQueue *responses)
         STATE(io, response->verb);
         STATE(io, response->syndrome);
         mlx5_state_bool(io, &response->started);
+        mlx5_state_bool(io, &response->reported);
         STATE(io, response->psn);
         STATE(io, response->msn);
         STATE(io, response->original);

@@ -13,6 +13,7 @@ typedef struct Response {
     uint8_t verb; /* of the answer */
     uint8_t syndrome;
     bool started;
+    bool reported; /* a CQE has told the guest of this fatal NAK */
     uint32_t psn;
     uint32_t msn;
     uint64_t original; /* of an atomic */
@@ -33,9 +34,13 @@ void mlx5_respond(Mlx5sim *dev, Qp *qp, Response response);
 /* Forget the responses from @psn on, which the requester asks for again. */
 void mlx5_responses_cancel(Qp *qp, uint32_t psn);
 
-/* Tell the requester and the guest, and enter the error state. */
+/*
+ * Once the requests before @psn have their answers, tell the requester and the
+ * guest, and enter the error state.  Until then the responder is failing.
+ */
 void mlx5_responder_fail(Mlx5sim *dev, Qp *qp, uint32_t psn, unsigned syndrome,
                          bool reported_by_cqe);
+bool mlx5_responder_is_failing(const Qp *qp);
 
 void mlx5_responses_state(StateIo *io, GQueue *responses);
 
