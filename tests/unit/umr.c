@@ -243,3 +243,21 @@ TEST(list_that_cannot_be_read_changes_nothing)
     umr_add_pointer(&umr, driver->lkey, end - 64, 128);
     expect_failure(rig, qp, key, &umr, DMA_FAILED, "not guest memory");
 }
+
+TEST(flush_goes_on_beyond_one_run)
+{
+    Qp *qp = qp_create(cq_create(driver, 11, NULL),
+                       "st=REG_UMR pd=0 rq_type=3 log_sq_size=11");
+    Wqe send = wqe_new("opcode=SEND");
+
+    qp_start(qp, NULL);
+    for (unsigned i = 0; i < 2000; i++) {
+        ring_write_send(&qp->send, &send);
+    }
+    ring_doorbell(&qp->send);
+    cq_expect(qp->cq, "syndrome=LOCAL_QP_OP_ERR");
+    rig_expect_log(rig, "cannot execute");
+    for (unsigned i = 1; i < 2000; i++) {
+        cq_expect(qp->cq, "syndrome=WR_FLUSH_ERR wqe_counter=%u", i);
+    }
+}

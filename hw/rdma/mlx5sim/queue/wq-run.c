@@ -245,13 +245,13 @@ static const char *flush_receives(Mlx5sim *dev, WorkQueue *wq, uint16_t counter)
     return NULL;
 }
 
-void mlx5_wq_run(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute)
+bool mlx5_wq_run(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute)
 {
     uint8_t record[SIZE(wq_record)];
     const char *problem = NULL;
 
     if (wq->mode == WQ_IDLE) {
-        return;
+        return true;
     }
     if (!mlx5_wq_read_record(dev, wq, record)) {
         problem = "its doorbell record cannot be read";
@@ -267,6 +267,7 @@ void mlx5_wq_run(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute)
     if (problem) {
         give_up(dev, wq, problem);
     }
+    return !problem;
 }
 
 void mlx5_wq_deliver(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute,

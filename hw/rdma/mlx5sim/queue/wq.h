@@ -86,8 +86,8 @@ bool mlx5_wq_read_record(Mlx5sim *dev, const WorkQueue *wq, uint8_t *record);
 /* WQ_IDLE is a reset: the counters restart and what is held is forgotten. */
 void mlx5_wq_set_mode(Mlx5sim *dev, WorkQueue *wq, WqMode mode);
 
-/* Execute or flush what the guest has posted. */
-void mlx5_wq_run(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute);
+/* Execute or flush what the guest has posted.  False if a ring is broken. */
+bool mlx5_wq_run(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute);
 void mlx5_wq_deliver(Mlx5sim *dev, WorkQueue *wq, WqeExecutor *execute,
                      const Held *held);
 

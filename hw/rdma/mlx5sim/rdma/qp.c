@@ -163,15 +163,18 @@ void mlx5_qp_reset(Mlx5sim *dev, Qp *qp)
 static void qp_wake(Mlx5sim *dev, Object *object)
 {
     Qp *qp = (Qp *)object;
+    bool is_sound;
 
     mlx5_responder_run(dev, qp);
     mlx5_requester_run(dev, qp);
-    mlx5_wq_run(dev, &qp->wq, mlx5_qp_execute);
-    /* A ring that makes no sense stops by itself, and is not read again. */
+    is_sound = mlx5_wq_run(dev, &qp->wq, mlx5_qp_execute);
     if (qp_state(qp) != GET(qpc, state, qp->wq.context) &&
         qp_state(qp) == QP_STATE_ERR) {
         mlx5_qp_enter_error(dev, qp);
-        mlx5_object_cancel_wake(object);
+        /* A ring that makes no sense is not read again. */
+        if (!is_sound) {
+            mlx5_object_cancel_wake(object);
+        }
     }
 }
 
