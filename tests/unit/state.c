@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "rig/rig.h"
+#include "rig/link.h"
 
 #define SAMPLE "state-1.bin"
 
@@ -240,6 +240,50 @@ TEST(damaged_state_is_refused_or_harmless)
         rig->now = saved_at;
         if (mlx5sim_load(rig->dev, damaged, NULL)) {
             exercise(rig, &work);
+            loaded++;
+        }
+    }
+    g_assert_cmpuint(loaded, >, rounds / 10);
+    g_assert_cmpuint(loaded, <, rounds);
+}
+
+/* Requests of each kind await answers, and a message is half received. */
+static Link begin_transfers(Rig *rig)
+{
+    Link link = link_open(rig->driver, "");
+
+    rig_add_rules(rig, "on packet bth_operation=2 do drop\n"
+                  "on packet bth_operation=0x11 do drop");
+    link_receive(&link, 0, 3000);
+    link_post(&link, "ATOMIC_FA", 0, 8);
+    link_post(&link, "SEND", 0, 3000);
+    link_post(&link, "RDMA_READ", 0, 3000);
+    link_post(&link, "RDMA_WRITE", 0, 3000);
+    ring_nop(&link.a.qp->send);
+    cq_expect(link.a.qp->cq, "sop=ATOMIC_FA");
+    cq_expect_none(link.a.qp->cq);
+    mlx5sim_clear_rules(rig->dev);
+    return link;
+}
+
+TEST(damaged_transfers_are_refused_or_harmless)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    Link link = begin_transfers(rig);
+    g_autoptr(GBytes) state = mlx5sim_save(rig->dev);
+    unsigned rounds = rig_rounds(600), loaded = 0;
+    int64_t saved_at = rig->now;
+
+    driver_wait(driver, SECOND);
+    cq_expect(link.b.qp->cq, "opcode=RESP_SEND byte_cnt=3000");
+    rig->ignore_log = true;
+    for (unsigned round = 0; round < rounds; round++) {
+        g_autoptr(GBytes) damaged = damage(rand, state);
+
+        rig->now = saved_at;
+        if (mlx5sim_load(rig->dev, damaged, NULL)) {
+            driver_wait(driver, 280 * MILLISECOND);
+            rig_migrate(rig);
             loaded++;
         }
     }

@@ -6,10 +6,10 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "rig/rig.h"
+#include "rig/link.h"
 
 #define STEPS 1500
-#define QP_COUNT 3
+#define QP_COUNT 5
 
 typedef struct Guest {
     Rig *rig;
@@ -17,9 +17,11 @@ typedef struct Guest {
     GRand *rand;
     GPtrArray *command_names;
     Qp *qps[QP_COUNT];
+    Link link; /* its QPs are the last two */
     uint32_t key;
     uint64_t scratch;
     unsigned accepted;
+    unsigned transfers;
 } Guest;
 
 static uint32_t below(Guest *guest, uint32_t limit)
@@ -165,13 +167,41 @@ static void send_wqe(Guest *guest)
     }
 }
 
-/* A queue in error executes nothing, and soon every queue would be. */
-static void revive_qp(Guest *guest)
+/* Either end of the link asks the other, which may be the sender itself. */
+static void transfer(Guest *guest)
+{
+    static const char *const opcodes[] = {
+        "SEND", "SEND_INVAL", "RDMA_WRITE", "RDMA_WRITE_IMM", "RDMA_READ",
+        "ATOMIC_CS", "ATOMIC_FA",
+    };
+    Link link = below(guest, 2) ? guest->link :
+                (Link) { guest->driver, guest->link.b, guest->link.a };
+    Cq *cq = link.a.qp->cq;
+
+    do {
+        Wqe wqe = link_request(&link,
+                               opcodes[below(guest, G_N_ELEMENTS(opcodes))],
+                               below(guest, 64) * 8, 8 + below(guest, 5000));
+
+        if (!below(guest, 8)) {
+            scribble(guest, wqe.bytes, wqe.size);
+        }
+        link_receive(&link, 0, 4000 + below(guest, 8000));
+        ring_write_send(&link.a.qp->send, &wqe);
+    } while (below(guest, 2));
+    ring_doorbell(&link.a.qp->send);
+    driver_wait(guest->driver, 0);
+    while (cq_poll(cq) && below(guest, 64)) {
+        guest->transfers += wire_get("cqe", cq->entry, "opcode") ==
+                            wire_value("CQE", "REQ");
+    }
+}
+
+static void revive(Guest *guest, Qp *qp, const Qp *peer)
 {
     static const char *const steps[] = {
         "2RST_QP", "RST2INIT_QP", "INIT2RTR_QP", "RTR2RTS_QP"
     };
-    Qp *qp = guest->qps[below(guest, QP_COUNT)];
 
     ring_reset(&qp->send);
     ring_reset(&qp->receive);
@@ -179,9 +209,28 @@ static void revive_qp(Guest *guest)
         g_autoptr(Command) cmd = command_new(guest->driver, steps[i],
                                              "number=%u", qp->number);
 
+        if (i) {
+            command_set(cmd, "remote_qpn=%u primary_address_path.fl=1 mtu=3 "
+                        "rre=1 rwe=1 rae=1 retry_count=3 rnr_retry=3 "
+                        "min_rnr_nak=12 log_sra_max=2", peer->number);
+        }
         command_post(cmd);
         guest->driver->busy_slots = 0;
     }
+}
+
+/* A queue in error executes nothing, and soon every queue would be. */
+static void revive_qp(Guest *guest)
+{
+    Qp *qp = guest->qps[below(guest, QP_COUNT)];
+
+    revive(guest, qp, qp);
+}
+
+static void revive_link(Guest *guest)
+{
+    revive(guest, guest->link.a.qp, guest->link.b.qp);
+    revive(guest, guest->link.b.qp, guest->link.a.qp);
 }
 
 static void touch_register(Guest *guest)
@@ -255,6 +304,9 @@ static void start(Guest *guest)
     guest->qps[0] = umr_qp_open(driver);
     guest->qps[1] = qp_open(driver, NULL);
     guest->qps[2] = qp_open(driver, "st=UD");
+    guest->link = link_open(driver, "");
+    guest->qps[3] = guest->link.a.qp;
+    guest->qps[4] = guest->link.b.qp;
     if (below(guest, 2)) {
         mlx5sim_set_hostile(guest->rig->dev, "umr+kernel", NULL);
         rig_add_rules(guest->rig, "on reply prob=0.05 do hold for=0..2ms\n"
@@ -275,7 +327,7 @@ COLD_TEST(device_survives)
     static void (*const moves[])(Guest *guest) = {
         send_command, send_command, send_command, send_command, send_wqe,
         send_wqe, send_wqe, revive_qp, touch_register, damage_memory, pass_time,
-        receive_frame,
+        receive_frame, transfer, transfer, revive_link,
     };
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     Guest guest = { rig, driver, .command_names = names };
@@ -305,6 +357,7 @@ COLD_TEST(device_survives)
         }
     }
     g_assert_cmpuint(guest.accepted, >, rounds * STEPS / 20);
+    g_assert_cmpuint(guest.transfers, >, rounds * 10);
     g_assert_cmpuint(mlx5sim_stats(rig->dev).umrs, >, rounds);
     start(&guest);
     mlx5sim_clear_rules(rig->dev);

@@ -149,6 +149,7 @@ void mlx5_wq_state(StateIo *io, Object *object)
     STATE(io, wq->idle_polls);
     mlx5_state_bool(io, &wq->completes_later);
     mlx5_state_bool(io, &wq->full);
-    mlx5_state_check(io, wq->mode <= WQ_FLUSHING,
+    mlx5_state_check(io, wq->mode <= WQ_FLUSHING &&
+                         (!wq->completes_later || object->type == OBJ_QP),
                      "a work queue is in no known state");
 }

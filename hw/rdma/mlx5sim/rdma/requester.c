@@ -259,8 +259,11 @@ static void request_state(StateIo *io, Qp *qp, GList *link)
     Wqe wqe = { };
 
     if (request) {
-        wqe = (Wqe) { request->size, request->index, request->error };
-        memcpy(wqe.bytes, request->wqe, request->size);
+        wqe = (Wqe) {
+            request->error ? SIZE(wqe) : request->size, request->index,
+            request->error
+        };
+        memcpy(wqe.bytes, request->wqe, wqe.size);
     }
     STATE(io, first_psn);
     STATE(io, wqe.index);
@@ -272,6 +275,18 @@ static void request_state(StateIo *io, Qp *qp, GList *link)
         link->data = request = mlx5_request_new(NULL, qp, &wqe);
         request->first_psn = first_psn;
     }
+}
+
+static uint32_t count_fetches(const Requester *requester)
+{
+    const GList *link = requester->requests.head;
+    uint32_t fetches = 0;
+
+    for (uint32_t i = requester->unsent; i < requester->requests.length; i++) {
+        fetches += verb_fetches(((const Request *)link->data)->verb);
+        link = link->next;
+    }
+    return fetches;
 }
 
 void mlx5_requester_state(StateIo *io, Qp *qp)
@@ -287,7 +302,9 @@ void mlx5_requester_state(StateIo *io, Qp *qp)
         request_state(io, qp, link);
     }
     requester->unsent = mlx5_state_count(io, requester->unsent, count);
-    requester->fetches = mlx5_state_count(io, requester->fetches, count);
+    STATE(io, requester->fetches);
+    mlx5_state_check(io, requester->fetches == count_fetches(requester),
+                     "a QP's count of reads is wrong");
     STATE(io, requester->acked_psn);
     STATE(io, requester->send_psn);
     STATE(io, requester->end_psn);
