@@ -235,3 +235,36 @@ TEST(doorbells_work_only_on_the_queues_own_uar)
     ring_doorbell(&qp->send);
     rig_expect_log(rig, "does not exist");
 }
+
+TEST(resized_cq_marks_the_old_ring_and_goes_on_in_the_new)
+{
+    Qp *qp = qp_create(cq_create(driver, 2, NULL), NULL);
+    Cq *old = qp->cq, larger = *cq_create(driver, 7, NULL);
+    g_autoptr(Command) resize =
+        command_new(driver, "MODIFY_CQ", "number=%u op_mod=1 log_cq_size=7",
+                    old->number);
+    Command *shrink = command_new(driver, "MODIFY_CQ", "number=%u op_mod=1 "
+                                  "log_cq_size=1", old->number);
+
+    qp_start(qp, NULL);
+    ring_nop(&qp->send);
+    ring_nop(&qp->send);
+    command_put_pages(shrink, "pas", larger.address, GUEST_PAGE);
+    rig_expect_refusal(rig, shrink, "BAD_SIZE_OUTS_CQES", "more entries");
+    command_put_pages(resize, "pas", larger.address, ENTRY_SIZE << 7);
+    command_run(resize);
+    rig_migrate(rig);
+    cq_expect(old, "wqe_counter=0");
+    cq_expect(old, "wqe_counter=1");
+    cq_expect(old, "opcode=RESIZE_CQ");
+
+    larger.record = old->record;
+    larger.consumer = old->consumer;
+    for (unsigned i = 0; i < 100; i++) {
+        ring_nop(&qp->send);
+    }
+    for (unsigned i = 0; i < 100; i++) {
+        cq_expect(&larger, "opcode=REQ wqe_counter=%u", 2 + i);
+    }
+    cq_expect_none(&larger);
+}

@@ -17,6 +17,9 @@
 #define LOG_PAGE 12
 #define PAGE (1u << LOG_PAGE)
 
+/* How far beyond the budget one WQE or frame may go before it is given up. */
+#define MAX_OVERDRAFT (1 << 17)
+
 typedef struct ObjectStore ObjectStore;
 typedef struct Faults Faults;
 typedef struct Firmware Firmware;
@@ -60,6 +63,11 @@ struct Mlx5sim {
 static inline int64_t device_now(Mlx5sim *dev)
 {
     return dev->host->now(dev->opaque);
+}
+
+static inline bool device_is_overdrawn(const Mlx5sim *dev)
+{
+    return dev->budget < -MAX_OVERDRAFT;
 }
 
 /* Have mlx5sim_run() called soon. */

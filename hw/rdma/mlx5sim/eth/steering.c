@@ -190,6 +190,11 @@ bool mlx5_eth_receive(Mlx5sim *dev, const Frame *frame)
     go_to_table(&journey, dev->port->root_table, 0);
     for (unsigned i = 0; i < journey.hop_count; i++) {
         visit(&journey, journey.hops[i]);
+        if (device_is_overdrawn(dev)) {
+            mlx5_guest_error(dev, "a frame is dropped: its way through the "
+                             "flow tables passes too many entries");
+            return true;
+        }
     }
     for (Copy *c = journey.copies; c < journey.copies + journey.copy_count;
          c++) {

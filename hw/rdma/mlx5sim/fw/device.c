@@ -85,6 +85,8 @@ void mlx5sim_run(Mlx5sim *dev)
         }
         for (size_t i = 0; i < G_N_ELEMENTS(workers); i++) {
             if (workers[i].deadline(dev) <= now) {
+                /* None is given up for what another has spent. */
+                dev->budget = MAX(dev->budget, 0);
                 workers[i].step(dev);
             }
         }

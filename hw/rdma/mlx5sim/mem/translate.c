@@ -13,8 +13,8 @@
 
 #define REPEAT_BLOCK_OP 0x400
 
-/* List entries that one transfer may visit, however its keys are nested. */
-#define MAX_VISITS (1 << 20)
+/* How many list entries cost one unit of the budget. */
+#define VISITS_PER_UNIT 64
 
 /* Bytes behind a key, or in guest memory once there is no key left. */
 typedef struct Run {
@@ -28,7 +28,7 @@ typedef struct Transfer {
     Mlx5sim *dev;
     Access access;
     Right right;
-    int visits;
+    unsigned visits;
 } Transfer;
 
 static bool is_write(Right right)
@@ -122,7 +122,7 @@ static bool through_list(Transfer *transfer, const Mkey *mkey, Run *run)
         count = MIN(count - 1, GET(repeat_block, num_ent, list));
         list += SIZE(repeat_block);
     }
-    for (; count && transfer->visits++ < MAX_VISITS; count--) {
+    for (; count && !device_is_overdrawn(transfer->dev); count--) {
         uint64_t size = repeats ? GET(klm, repeat_bcount, list)
                                 : GET(klm, bcount, list);
 
@@ -131,6 +131,7 @@ static bool through_list(Transfer *transfer, const Mkey *mkey, Run *run)
             return through_entry(list, offset +
                                  cycle * GET(klm, repeat_stride, list), run);
         }
+        transfer->dev->budget -= ++transfer->visits % VISITS_PER_UNIT == 0;
         offset -= size;
         list += SIZE(klm);
     }
@@ -162,9 +163,13 @@ static const char *resolve(Transfer *transfer, const Mkey *mkey, Run *run)
                                             : RIGHT_LOCAL_READ;
 
     for (int depth = 0; depth <= MAX_INDIRECTION; depth++) {
+        bool found = through(transfer, mkey, run);
         const char *problem;
 
-        if (!through(transfer, mkey, run)) {
+        if (device_is_overdrawn(transfer->dev)) {
+            return "its keys cut the data into too many pieces";
+        }
+        if (!found) {
             return "the key has no page there";
         }
         if (run->physical) {
@@ -210,7 +215,6 @@ AccessResult mlx5_mkey_access(Mlx5sim *dev, Access access, Right right,
         }
         done += run.size;
     }
-    dev->budget -= transfer.visits / 64;
     return problem ? refuse(&transfer, size, problem, ACCESS_DENIED)
                    : ACCESS_DONE;
 }

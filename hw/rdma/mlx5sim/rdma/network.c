@@ -98,7 +98,7 @@ static void deliver_to_group(Mlx5sim *dev, const Packet *packet,
     GArray *members = dev->roce->members;
 
     dev->budget -= (int)members->len / 64;
-    for (unsigned i = 0; i < members->len; i++) {
+    for (unsigned i = 0; i < members->len && !device_is_overdrawn(dev); i++) {
         const Member *member = &g_array_index(members, Member, i);
 
         if (!memcmp(member->gid, packet->route->dgid, GID_SIZE) &&
