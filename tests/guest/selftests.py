@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The kernel's drivers/net selftests: building them from Debian's source, and running them."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from mlx5sim_cli import (cache, host_packages, kernel_source, kernels, outcome, parts, process,
+                         qemu_arguments, session)
+from mlx5sim_cli.plan import Plan
+from mlx5sim_cli.supervisor import Sinks
+
+HOST_PACKAGES = ("clang", "libbpf-dev", "python3-yaml", "python3-jsonschema", "rsync")
+GUEST_PACKAGES = ("bpftool", "iperf3", "iputils-ping", "jq", "netsniff-ng", "procps", "python3",
+                  "python3-yaml", "socat", "tcpdump", "util-linux")
+
+TESTS = "tools/testing/selftests"
+# The generators know the top of the tree by its MAINTAINERS file.
+COPIED = ("MAINTAINERS", "Documentation/netlink", "include/uapi", "tools/include", "tools/net/ynl",
+          "tools/scripts", f"{TESTS}/drivers/net", f"{TESTS}/kselftest", f"{TESTS}/kselftest.h",
+          f"{TESTS}/net/forwarding", f"{TESTS}/net/lib", f"{TESTS}/net/lib.sh")
+HELPERS = ("net/lib/csum", "net/lib/gro", "net/lib/xdp_helper", "drivers/net/napi_id_helper",
+           "drivers/net/so_txtime", "drivers/net/hw/toeplitz")
+
+
+def _build(source: Path, target: Path) -> None:
+    host_packages.require(*HOST_PACKAGES)
+    step = process.Step("building the kernel's network selftests")
+    tree, headers = target / "linux", target / "headers"
+    for name in COPIED:
+        (tree / name).parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if (source / name).is_dir() else shutil.copy)(source / name, tree / name)
+    step.run(["make", "-C", source, f"O={headers}", "headers"])
+    ynl = tree / "tools/net/ynl"
+    # The generators need Debian's Python modules.
+    step.run(["make", "-C", ynl, "GENS=ethtool netdev", "RSTS=", "libynl.a"],
+             env={"PATH": f"/usr/bin:{os.environ['PATH']}"})
+    includes = [f"-I{path}" for path in (headers / "usr/include", tree / TESTS, ynl / "lib",
+                                         ynl / "generated", "/usr/include/x86_64-linux-gnu")]
+    for name in HELPERS:
+        step.run(["gcc", "-O2", "-D_GNU_SOURCE=", *includes, f"{name}.c", ynl / "libynl.a",
+                  "-o", name], cwd=tree / TESTS)
+    for program in (tree / TESTS).rglob("*.bpf.c"):
+        step.run(["clang", "-O2", "-g", "--target=bpf", *includes, "-c", program,
+                  "-o", program.with_suffix(".o")])
+    step.run(["tar", "-cf", "selftests.tar", "-C", tree, "Documentation", "tools/net",
+              "tools/testing"], cwd=target)
+    cache.remove(tree)
+    cache.remove(headers)
+
+
+def prepare() -> Path:
+    """Return a folder that holds selftests.tar."""
+    source = kernel_source.find(kernels.DEFAULT)
+    return cache.entry(cache.folder("selftests") / cache.key(source.origin, *COPIED, *HELPERS),
+                       lambda target: _build(source.tree, target))
+
+
+def run(programs, output):
+    """Run these of the tests between two NICs, giving what they print to `output`."""
+    script = Path(__file__).with_name("selftests.sh").read_text()
+    plan = Plan(("sh", "-c", script, "selftests", *programs), packages=GUEST_PACKAGES, nics=2,
+                cpus=2, memory_mib=2048, share=prepare())
+    [ready] = parts.prepare(qemu_source=os.environ.get("MLX5SIM_QEMU_SRC") or None,
+                            packages=GUEST_PACKAGES)
+    # Many tests allow only a moment. This clock counts instructions, so a busy host is no matter.
+    clock = ("-icount", "shift=1") if qemu_arguments.accelerator() == "tcg" else ()
+    with session.supervised(ready, plan, Sinks(output, output), qemu_arguments=clock) as guest:
+        return outcome.judge(guest.finish())
+
+
+if __name__ == "__main__":
+    print(run(sys.argv[1:], lambda data: os.write(1, data)))

@@ -1,0 +1,40 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# In a guest with two NICs: run the drivers/net selftests named by the arguments, from the
+# selftests.tar in the current directory, with eth1 as the remote end.
+
+export NETIF=eth0 REMOTE_TYPE=netns REMOTE_ARGS=peer
+export LOCAL_V4=10.0.2.15 REMOTE_V4=10.0.2.16 LOCAL_V6=fd00::15 REMOTE_V6=fd00::16
+export KSFT_MACHINE_SLOW=yes
+
+# Some tests take a link down, or flush its addresses.
+configure() {
+    ip link set eth0 up
+    ip -n peer link set eth1 up
+    ip address replace "$LOCAL_V4/24" dev eth0
+    ip address replace "$LOCAL_V6/64" dev eth0 nodad
+    ip -n peer address replace "$REMOTE_V4/24" dev eth1
+    ip -n peer address replace "$REMOTE_V6/64" dev eth1 nodad
+}
+
+set -e
+mkdir /tmp/linux
+tar -xf selftests.tar -C /tmp/linux
+cd /tmp/linux/tools/testing/selftests/drivers/net
+mount -t bpf bpf /sys/fs/bpf
+sysctl -q net.ipv6.conf.all.keep_addr_on_down=1
+ip netns add peer
+ip netns exec peer sysctl -q net.ipv6.conf.all.keep_addr_on_down=1
+ip link set eth1 netns peer
+ip -n peer link set lo up
+ethtool -K eth0 ntuple on
+env | grep -E '^(NETIF|LOCAL_|REMOTE_)' | tee hw/net.config >net.config
+
+set +e
+for test; do
+    configure
+    echo "== $test"
+    # shellcheck disable=SC2086 # a test may come with options
+    ./$test 2>&1
+    echo "== status $?"
+done

@@ -1,0 +1,208 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""mlx5e on the device: its features, libslirp, other netdevs, the IOMMU and migration."""
+
+import hashlib
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from guest_support import GuestTest, needs_full
+from mlx5sim_cli import host_packages, outcome, parts, session
+from mlx5sim_cli.network import LOOPBACK, Network
+from mlx5sim_cli.plan import Plan
+from mlx5sim_cli.supervisor import Sinks
+
+SECONDS = 3000
+FEATURES = Path(__file__).with_name("ethernet-features.sh").read_text()
+
+# A stream is this block over and over. Both sides can make it, so only the receiver need hash.
+BLOCK = "".join(f"{number}\n" for number in range(1, 620000)).encode()[:4194319]
+BLOCKS_IN_A_GIBIBYTE = 256
+STREAM = f"""
+seq 620000 | head -c {len(BLOCK)} >/tmp/block
+stream() {{ cat $(yes /tmp/block | head -n "$1"); }}
+drain() {{ while ss -Htn state fin-wait-1 | grep -q .; do sleep 0.5; done; }}
+"""
+DHCP = """
+ip address flush dev eth0
+printf '#!/bin/sh\\n[ $1 != bound ] || ip address add $ip/24 dev eth0\\n' >/tmp/lease
+chmod +x /tmp/lease
+udhcpc -i eth0 -f -q -s /tmp/lease >&2
+ip -4 address show dev eth0 | grep -q 10.0.2.15
+"""
+
+
+def free_port():
+    with socket.create_server((LOOPBACK, 0)) as server:
+        return server.getsockname()[1]
+
+
+def stream_sum(blocks):
+    digest = hashlib.md5()
+    for _ in range(blocks):
+        digest.update(BLOCK)
+    return digest.hexdigest()
+
+
+def serve(server):
+    """Send one connection a stream, and return the MD5 of what another sends."""
+    received = hashlib.md5()
+    with server.accept()[0] as connection:
+        for _ in range(BLOCKS_IN_A_GIBIBYTE):
+            connection.sendall(BLOCK)
+    with server.accept()[0] as connection:
+        while data := connection.recv(1 << 20):
+            received.update(data)
+    return received.hexdigest()
+
+
+def bash(script, **plan):
+    return Plan(("bash", "-ec", STREAM + script), timeout=SECONDS, **plan)
+
+
+def sums(output):
+    return [line.split()[0] for line in output.decode().splitlines() if line.endswith("  -")]
+
+
+class Ethernet(GuestTest):
+    def setUp(self):
+        super().setUp()
+        [self.ready] = parts.prepare(qemu_source=os.environ.get("MLX5SIM_QEMU_SRC") or None)
+        self.threads = self.enterContext(ThreadPoolExecutor())
+
+    def assert_clean(self, guest, output):
+        seen = guest.finish()
+        verdict = outcome.judge(seen)
+        self.assertEqual((verdict.outcome, seen.command_status), ("clean", 0), (verdict, output))
+
+    def run_plan(self, plan, *qemu_arguments):
+        output = bytearray()
+        with session.supervised(self.ready, plan, Sinks(output.extend, output.extend),
+                                qemu_arguments=qemu_arguments) as guest:
+            self.assert_clean(guest, output)
+        return output
+
+    def exchange_with_host(self, check="", *qemu_arguments):
+        server = self.enterContext(socket.create_server((LOOPBACK, 0)))
+        self.addCleanup(server.shutdown, socket.SHUT_RDWR)
+        served = self.threads.submit(serve, server)
+        host = f"/dev/tcp/10.0.2.2/{server.getsockname()[1]}"
+        script = f"{check}{DHCP} md5sum <{host}; stream {BLOCKS_IN_A_GIBIBYTE} >{host}; drain"
+        output = self.run_plan(bash(script, network=Network(open=True)), *qemu_arguments)
+        self.assertEqual([*sums(output), served.result(SECONDS)],
+                         [stream_sum(BLOCKS_IN_A_GIBIBYTE)] * 2)
+
+    def test_features(self):
+        run = self.boot(FEATURES, "--nics", "2", "--cpus", "2", "--no-share", "--timeout", "900")
+        self.assert_ends(run, "clean", 0)
+        self.assertEqual(run.json["device_log"], [])
+
+    def test_a_forwarded_port_and_a_capture(self):
+        port = free_port()
+
+        def ask():
+            while not done:
+                try:
+                    with socket.create_connection((LOOPBACK, port), timeout=2) as connection:
+                        if answer := connection.recv(99):
+                            return answer
+                except OSError:
+                    time.sleep(0.2)
+
+        done = False
+        answer = self.threads.submit(ask)
+        try:
+            run = self.boot(DHCP + "until echo greetings | nc -l -p 80; do :; done",
+                            "--forward", f"{port}:80", "--pcap", "frames", "--timeout", "300")
+        finally:
+            done = True
+        self.assert_ends(run, "clean", 0)
+        self.assertEqual(answer.result(), b"greetings\n")
+        self.assertIn(b"greetings", (self.scratch / "frames").read_bytes())
+
+    @needs_full
+    def test_a_gibibyte_each_way_through_libslirp(self):
+        self.exchange_with_host()
+
+    @needs_full
+    def test_a_gibibyte_each_way_behind_an_iommu(self):
+        self.exchange_with_host("grep -q ^DMA /sys/class/net/eth0/device/iommu_group/type",
+                                "-device", "intel-iommu")
+
+    @needs_full
+    def test_a_gibibyte_each_way_between_two_qemus(self):
+        address = f"{LOOPBACK}:{free_port()}"
+        netdevs = f"socket,listen={address}", f"socket,connect={address}"
+        script = """ip address flush dev eth0; ip address add 10.0.2.{own}/24 dev eth0
+                    sleep infinity | nc -l -p 5000 | md5sum >received &
+                    until exec 3<>/dev/tcp/10.0.2.{other}/5000; do sleep 1; done
+                    stream {blocks} >&3; exec 3>&-; drain
+                    until [ -s received ]; do sleep 1; done; cat received"""
+        plans = [bash(script.format(own=21 + side, other=22 - side, blocks=BLOCKS_IN_A_GIBIBYTE),
+                      properties={"mac": f"52:54:00:00:00:0{side + 1}"},
+                      network=Network(netdev=netdevs[side])) for side in range(2)]
+        output = bytearray()
+        with session.supervised(self.ready, plans[0], Sinks(output.extend, output.extend)) as guest:
+            other = self.threads.submit(self.run_plan, plans[1])
+            self.assert_clean(guest, output)
+            self.assertEqual(sums(output + other.result()), [stream_sum(BLOCKS_IN_A_GIBIBYTE)] * 2)
+
+    @needs_full
+    def test_tshark_finds_nothing_wrong_with_offloaded_frames(self):
+        host_packages.require("tshark")
+        run = self.boot(FEATURES, "--nics", "2", "--cpus", "2", "--no-share", "--timeout", "900",
+                        "--pcap", "frames")
+        self.assert_ends(run, "clean", 0)
+
+        def count(condition):
+            # The payload is random, so it must not be taken for a protocol.
+            checks = [f"-o{name}.check_checksum:TRUE" for name in ("ip", "tcp", "udp")]
+            return subprocess.check_output(
+                ["tshark", "-r", "frames", *checks, "-d", "tcp.port==5000,echo", "-Y", condition],
+                cwd=self.scratch, stderr=subprocess.DEVNULL).count(b"\n")
+
+        self.assertGreater(count('tcp.checksum.status == "Good"'), 5000)
+        self.assertEqual(count(" || ".join(["_ws.malformed", *(
+            f'{name}.checksum.status == "Bad"' for name in ("ip", "tcp", "udp", "icmpv6"))])), 0)
+
+    @needs_full
+    def test_a_live_migration_loses_no_byte_of_a_transfer(self):
+        # The transfer goes on until standard input ends, which only the destination's does.
+        plan = bash("""mlx5sim-peer
+                       sleep infinity | mlx5sim-peer nc -l -p 5000 | md5sum >received &
+                       until exec 3<>/dev/tcp/10.0.2.16/5000; do sleep 0.2; done
+                       { cat /tmp/block; echo flowing >&2
+                         until [ -e stop ]; do cat /tmp/block; done; cat /tmp/block
+                       } | tee >(md5sum >sent) >&3 &
+                       exec 3>&-; read -r _ || touch stop
+                       until [ -s received ] && [ -s sent ]; do sleep 1; done
+                       cat sent received""", nics=2)
+        uri = {"uri": f"unix:{self.enterContext(tempfile.TemporaryDirectory())}/migration"}
+        before, after = bytearray(), bytearray()
+        inputs = [[open(end, mode) for end, mode in zip(os.pipe(), "rw")] for _ in range(2)]
+        with session.supervised(self.ready, plan, Sinks(after.extend, after.extend),
+                                inputs[1][0].fileno(), ("-incoming", "defer")) as destination:
+            destination.machine.monitor.execute("migrate-incoming", uri)
+            with session.supervised(self.ready, plan, Sinks(before.extend, before.extend),
+                                    inputs[0][0].fileno()) as source:
+                source.run_until(lambda: b"flowing" in before)
+                monitor = source.machine.monitor
+                monitor.execute("migrate-set-parameters",
+                                {"max-bandwidth": 1 << 40, "downtime-limit": 2000})
+                monitor.execute("migrate", uri)
+                while (status := monitor.execute("query-migrate")["status"]) != "completed":
+                    self.assertNotEqual(status, "failed")
+                    time.sleep(0.1)
+            while destination.machine.monitor.execute("query-status")["status"] == "inmigrate":
+                time.sleep(0.1)
+            for pipe in inputs:
+                pipe[1].close()
+            self.assert_clean(destination, after)
+        for pipe in inputs:
+            pipe[0].close()
+        sent, received = sums(after)
+        self.assertEqual((sums(before), sent), ([], received))
