@@ -97,6 +97,23 @@ TEST(a_loop_of_tables_ends_and_delivers_once)
     cq_expect_none(rq->cq);
 }
 
+TEST(a_loop_through_a_huge_table_drops_the_frame)
+{
+    uint32_t table = table_create(driver, "log_size=14");
+    uint32_t group = command_do(driver, "CREATE_FLOW_GROUP", "table_id=%u "
+                                "start_flow_index=1 end_flow_index=9000",
+                                table);
+
+    command_do(driver, "SET_FLOW_TABLE_ROOT", "table_id=%u", table);
+    FLOW(table, .next_table = table);
+    for (unsigned index = 1; index <= 9000; index++) {
+        command_do(driver, "SET_FLOW_TABLE_ENTRY", "table_id=%u group_id=%u "
+                   "flow_index=%u action=2", table, group, index);
+    }
+    cable_deliver(rig, FRAME(.length = 20));
+    rig_expect_log(rig, "too many entries");
+}
+
 TEST(a_frame_for_two_queues_waits_for_both)
 {
     EthQueue *ready = filled_rq(driver);

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "driver/eth.h"
 #include "rig/link.h"
 
 #define SAMPLE "state-1.bin"
@@ -247,6 +248,21 @@ TEST(damaged_state_is_refused_or_harmless)
     g_assert_cmpuint(loaded, <, rounds);
 }
 
+/* A full backend keeps the answers to a read and an atomic waiting. */
+static void queue_responses(Rig *rig)
+{
+    Driver *driver = rig->driver;
+    Link link = link_open(driver, "");
+
+    rig_add_rules(rig, "on packet dir=rx do hold");
+    link_post(&link, "RDMA_READ", 0, 3000);
+    link_post(&link, "ATOMIC_FA", 0, 8);
+    rig->backend_full = true;
+    sq_send(sq_open(driver, NULL), FRAME(.length = 20));
+    g_assert_cmpuint(mlx5sim_release(rig->dev), ==, 2);
+    driver_wait(driver, 0);
+}
+
 /* Requests of each kind await answers, and a message is half received. */
 static Link begin_transfers(Rig *rig)
 {
@@ -262,6 +278,7 @@ static Link begin_transfers(Rig *rig)
     ring_nop(&link.a.qp->send);
     cq_expect(link.a.qp->cq, "sop=ATOMIC_FA");
     cq_expect_none(link.a.qp->cq);
+    queue_responses(rig);
     mlx5sim_clear_rules(rig->dev);
     return link;
 }
