@@ -6,9 +6,12 @@ import re
 import selftests
 from guest_support import GuestTest, needs_full
 
-PROGRAMS = ("hw/csum.py", "xdp.py -t *native_tx_*b*", "gro.py -t *sw_ipv[46]_*")
-KNOWN_FAILURES = {"gro.test.sw_ipv4_data_lrg_1byte"}
-LEAST_PASSES = 66
+PROGRAMS = ("ping.py", "hw/csum.py", "xdp.py -t *native_tx_*b*", "gro.py -t *sw_ipv[46]_*",
+            "hw/ntuple.py", "stats.py", "queues.py", "hw/tso.py", "hw/uso.py",
+            "hw/nic_timestamp.py", "hw/rss_input_xfrm.py", "hw/toeplitz.py", "hw/rss_api.py",
+            "hw/irq.py", "hds.py", "napi_id.py")
+KNOWN_FAILURES = {"gro.test.sw_ipv4_data_lrg_1byte", "hds.set_hds_disable"}
+LEAST_PASSES = 147
 
 
 class Selftests(GuestTest):
