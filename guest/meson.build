@@ -18,6 +18,7 @@ workloads = {
   'devx': [dependency('libmlx5')],
   'fw-trace': [],
   'objects': [],
+  'rc': [],
   'umr': [threads],
 }
 

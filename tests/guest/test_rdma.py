@@ -32,6 +32,14 @@ class Rdma(GuestTest):
         self.assertEqual(run.stdout.count("passed:"), PROGRAM_COUNT + 2)
 
     @needs_full
+    def test_a_gibibyte_arrives_over_a_bad_wire(self):
+        faults = [word for action in ("drop", "emit", "hold for=1ms") for word in (
+            "--fault", f"on packet dir=tx udp_dport=4791 prob=1% do {action}")]
+        run = self.boot("mlx5sim-rc --mib 1024", *faults, "--timeout", "3000")
+        self.assert_ends(run, "accepted", 0)
+        self.assertIn("1024 MiB intact", run.stdout)
+
+    @needs_full
     def test_rdma_cores_own_tests(self):
         run = self.boot("mlx5sim-verbs-tests 2>&1", "--with", "python3-pyverbs", "--cpus", "2")
         self.assertEqual(run.json["command_status"], 0, run.stdout)

@@ -45,13 +45,14 @@ run_sides() {
     echo "passed: $program"
 }
 
+# By default rxe would ask for more reads in flight than a ConnectX has.
 each_program() {
     modprobe rdma_ucm
     for program in 'rping -C 3 -V -S 5000' ucmatose \
         'ibv_rc_pingpong -e -c -g 1 -n 20' 'ibv_uc_pingpong -e -c -g 1 -n 20' \
         'ibv_ud_pingpong -e -c -g 1 -n 20 -s 1000' 'ibv_srq_pingpong -e -c -g 1 -n 20 -q 4' \
-        'ib_send_bw -F -x 1 -n 20' 'ib_write_bw -F -x 1 -n 20' 'ib_read_bw -F -x 1 -n 20' \
-        'ib_atomic_bw -F -x 1 -n 20'; do
+        'ib_send_bw -F -x 1 -n 20' 'ib_write_bw -F -x 1 -n 20' 'ib_read_bw -F -x 1 -n 20 -o 16' \
+        'ib_atomic_bw -F -x 1 -n 20 -o 16'; do
         run_sides "$program" "$@"
     done
 }

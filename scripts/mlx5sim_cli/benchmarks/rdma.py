@@ -7,6 +7,7 @@ from ..bench import Bench, Row, script
 from ..plan import Plan
 
 MESSAGE = 65536
+IDLE_QPS = 10000
 MIB = 1 << 20
 
 # The figure is a column of the one line that starts with the message's size.
@@ -30,6 +31,9 @@ for device in mlx5_0 rxe0; do
     measure 5 ib_read_lat --ib-dev $device --iters 1000
 done
 rdma link delete rxe0
+for idle in {IDLE_QPS} 0; do
+    mlx5sim-rc --mib 1500 --idle-qps $idle | awk '{{ print $(NF - 1) }}'
+done
 """
 
 
@@ -44,8 +48,9 @@ def _memcpy_rate() -> float:
 
 def measure(bench: Bench) -> list[Row]:
     output = bench.run(Plan(script(SCRIPT), cpus=2, timeout=900))
-    write, send, read, rxe_write, rxe_send, rxe_read = map(float, output.split())
+    write, send, read, rxe_write, rxe_send, rxe_read, crowded, alone = map(float, output.split())
     return [Row("64 KiB writes", "MiB/s", write, rxe_write, "rxe"),
             Row("64-byte sends", "messages/s", send * 1e6, rxe_send * 1e6, "rxe"),
             Row("read latency, median", "us", read, rxe_read, "rxe", lower_is_better=True),
-            Row("64 KiB writes", "MiB/s", write, _memcpy_rate(), "the host's memcpy")]
+            Row("64 KiB writes", "MiB/s", write, _memcpy_rate(), "the host's memcpy"),
+            Row(f"beside {IDLE_QPS:,} idle QPs", "MiB/s", crowded, alone, "no idle QP")]
