@@ -11,8 +11,10 @@ REPORT_SECONDS = 1
 
 STUCK_CPU = re.compile(r"watchdog: BUG: soft lockup|rcu: INFO: \S+ (self-)?detected stall")
 BLOCKED_TASK = re.compile(r"INFO: task .* blocked .*for more than")
-# A wait that will end by itself, as when the driver gives a command 60 seconds.
-TIMED_WAIT = re.compile(r" (wait_for_completion\w*_timeout|_*down_timeout|msleep)\+")
+# A wait that will end by itself, as when the driver gives a command 60 seconds. The timed
+# function may be a tail call, and then only the driver's own frame shows.
+TIMED_WAIT = re.compile(
+    r" (wait_for_completion\w*_timeout|_*down_timeout|msleep|cmd_exec|wait_func\w*)\+")
 
 
 class HangWatch:

@@ -103,6 +103,7 @@ class Hangs(unittest.TestCase):
 
     def test_a_timed_wait_is_not(self):
         self.assertIsNone(self.blocked_at_ten("wait_for_completion_timeout", 4))
+        self.assertIsNone(self.blocked_at_ten("cmd_exec", 4))
 
     def test_waiting_behind_a_busy_driver_is_not(self):
         self.assertIsNone(self.blocked_at_ten("wait_for_completion", 11))
