@@ -324,10 +324,6 @@ TEST(stored_state_still_loads_and_works)
         g_assert_true(g_file_set_contents(path, g_bytes_get_data(state, NULL),
                                           g_bytes_get_size(state), NULL));
     }
-    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-        g_test_skip("there is no " SAMPLE "; MLX5SIM_WRITE_SAMPLES=1 makes it");
-        return;
-    }
     g_assert_true(g_file_get_contents(path, &bytes, &size, NULL));
     stored = g_bytes_new_take(bytes, size);
     mlx5sim_reset(rig->dev);
