@@ -124,7 +124,7 @@ VALUE(WQE, ATOMIC_CS, 0x11)
 VALUE(WQE, ATOMIC_FA, 0x12)
 VALUE(WQE, UMR, 0x25)
 VALUE(WQE, ENHANCED_MPSW, 0x29)
-VALUE(WQE, MMO, 0x2f)
+WORD(WQE, MMO, "MMO", 0x2f) /* only rdma-core names it */
 WORD(WQE, RECEIVE, "receive", 0xff) /* an RQ's WQE, which has no opcode */
 
 VALUES(CQE)

@@ -336,8 +336,8 @@ static bool resize(Mlx5sim *dev, Command *cmd)
         return mlx5_refuse(cmd, STATUS_BAD_SIZE_OUTS_CQES,
                            "the CQ holds more entries than would fit");
     }
-    old.object.data = old_pages = g_memdup2(cq->object.data,
-                                            cq->object.data_size);
+    old_pages = g_memdup2(cq->object.data, cq->object.data_size);
+    old.object.data = old_pages;
     if (!mlx5_buffer_create(cmd, &wanted.buffer, &ring)) {
         return false;
     }
