@@ -109,6 +109,7 @@ class Ethernet(GuestTest):
                 try:
                     with socket.create_connection((LOOPBACK, port), timeout=2) as connection:
                         if answer := connection.recv(99):
+                            connection.sendall(b"thanks\n")
                             return answer
                 except OSError:
                     time.sleep(0.2)
@@ -116,7 +117,9 @@ class Ethernet(GuestTest):
         done = False
         answer = self.threads.submit(ask)
         try:
-            run = self.boot(DHCP + "until echo greetings | nc -l -p 80; do :; done",
+            # The guest may first accept a connection that the host has given up on.
+            serve_until_heard = "until echo greetings | nc -l -p 80 | grep -q thanks; do :; done"
+            run = self.boot(DHCP + serve_until_heard,
                             "--forward", f"{port}:80", "--pcap", "frames", "--timeout", "300")
         finally:
             done = True
