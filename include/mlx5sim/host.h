@@ -19,7 +19,6 @@
 typedef enum Mlx5simLog {
     MLX5SIM_LOG_GUEST_ERROR,
     MLX5SIM_LOG_UNIMPLEMENTED,
-    MLX5SIM_LOG_WARNING, /* for the user, not about the guest */
 } Mlx5simLog;
 
 typedef enum Mlx5simTrace {

@@ -6,7 +6,6 @@
 
 #include "qemu/osdep.h"
 #include "hw/pci/msix.h"
-#include "qemu/error-report.h"
 #include "qemu/log.h"
 #include "qemu/main-loop.h"
 #include "system/runstate.h"
@@ -81,9 +80,6 @@ static void host_log(void *opaque, Mlx5simLog kind, const char *text)
         break;
     case MLX5SIM_LOG_UNIMPLEMENTED:
         qemu_log_mask(LOG_UNIMP, "mlx5sim: not implemented: %s\n", text);
-        break;
-    case MLX5SIM_LOG_WARNING:
-        warn_report("mlx5sim: %s", text);
         break;
     }
 }

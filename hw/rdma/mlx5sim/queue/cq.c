@@ -8,7 +8,6 @@
 #include "queue/cq.h"
 
 #define FIRST_CQ 0x400
-#define COUNTER_MASK 0xffffff
 #define STATUS_OVERFLOW 0x9
 #define STATUS_WRITE_FAILURE 0xa
 #define OP_MOD_RESIZE 1

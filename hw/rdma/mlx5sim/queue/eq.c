@@ -8,7 +8,6 @@
 #include "queue/eq.h"
 
 #define FIRST_EQ 4
-#define COUNTER_MASK 0xffffff
 #define STATUS_OVERFLOW 0x9
 #define STATUS_WRITE_FAILURE 0xa
 #define ST_ARMED 0x9

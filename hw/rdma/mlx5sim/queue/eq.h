@@ -10,6 +10,9 @@
 #include "fault/gate.h"
 #include "mem/buffer.h"
 
+/* The guest sees 24 bits of an EQ's or a CQ's counters. */
+#define COUNTER_MASK 0xffffff
+
 typedef struct Eq {
     Object object;
     Buffer buffer;

@@ -4,7 +4,6 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "queue/counter.h"
 #include "rdma/receive.h"
 #include "rdma/scatter.h"
 #include "rdma/srq.h"
