@@ -10,11 +10,12 @@ import unittest
 from dataclasses import dataclass
 from pathlib import Path
 
-from mlx5sim_cli import PROJECT, kernels
+from mlx5sim_cli import PROJECT, kernels, parts
 
 COMMAND = [sys.executable, str(PROJECT / "scripts/mlx5sim")]
 HARDENED = ("--kernel", "hardened", "--adversarial")
 PATIENCE_SECONDS = 3600
+QEMU = os.environ.get("MLX5SIM_QEMU_SRC") or None
 
 needs_hardened = unittest.skipUnless(
     kernels.has_adversarial_mode("hardened"),
@@ -22,6 +23,11 @@ needs_hardened = unittest.skipUnless(
 needs_kasan = unittest.skipUnless("kasan" in kernels.built_names(),
                                   "no kernel named 'kasan' has been built")
 needs_full = unittest.skipUnless(os.environ.get("MLX5SIM_FULL"), "long; runs with --full")
+
+
+def ready_parts(*packages):
+    """For a test that starts its guests without the command."""
+    return parts.prepare(qemu_source=QEMU, packages=packages)[0]
 
 
 @dataclass

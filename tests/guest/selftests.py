@@ -7,7 +7,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from mlx5sim_cli import (cache, host_packages, kernel_source, kernels, outcome, parts, process,
+from guest_support import ready_parts
+from mlx5sim_cli import (cache, host_packages, kernel_source, kernels, outcome, process,
                          qemu_arguments, session)
 from mlx5sim_cli.plan import Plan
 from mlx5sim_cli.supervisor import Sinks
@@ -73,8 +74,7 @@ def run(programs, output):
     script = Path(__file__).with_name("selftests.sh").read_text()
     plan = Plan(("sh", "-c", script, "selftests", *programs), packages=GUEST_PACKAGES, nics=2,
                 cpus=5, memory_mib=2048, share=prepare(), slow_clock=True)
-    [ready] = parts.prepare(qemu_source=os.environ.get("MLX5SIM_QEMU_SRC") or None,
-                            packages=GUEST_PACKAGES)
+    ready = ready_parts(*GUEST_PACKAGES)
     # Many tests allow only a moment. This clock counts instructions, so a busy host is no matter.
     clock = ("-icount", "shift=1") if qemu_arguments.accelerator() == "tcg" else ()
     with session.supervised(ready, plan, Sinks(output, output), qemu_arguments=clock) as guest:

@@ -10,9 +10,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from guest_support import GuestTest, needs_full
+from guest_support import GuestTest, needs_full, ready_parts
 from migration import migrate
-from mlx5sim_cli import guest_pair, host_packages, outcome, parts, session
+from mlx5sim_cli import guest_pair, host_packages, outcome, session
 from mlx5sim_cli.network import LOOPBACK, Network
 from mlx5sim_cli.plan import Plan
 from mlx5sim_cli.supervisor import Sinks
@@ -78,7 +78,7 @@ def sums(output):
 class Ethernet(GuestTest):
     def setUp(self):
         super().setUp()
-        [self.ready] = parts.prepare(qemu_source=os.environ.get("MLX5SIM_QEMU_SRC") or None)
+        self.ready = ready_parts()
         self.threads = self.enterContext(ThreadPoolExecutor())
 
     def assert_clean(self, guest, output):

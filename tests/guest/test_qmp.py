@@ -2,21 +2,16 @@
 """Steering a running guest's device through QMP, and saving and restoring the machine."""
 
 import json
-import os
 import tempfile
 import time
 
-from guest_support import GuestTest
-from mlx5sim_cli import outcome, parts, qmp, session
+from guest_support import GuestTest, ready_parts
+from mlx5sim_cli import outcome, qmp, session
 from mlx5sim_cli.plan import Plan
 from mlx5sim_cli.supervisor import Sinks
 
 HOLD = "late: on cqe queue=umr nth=3 do hold"
 STATE_QUERIES = ("query-mlx5sim", "query-mlx5sim-objects")
-
-
-def prepare():
-    return parts.prepare(qemu_source=os.environ.get("MLX5SIM_QEMU_SRC") or None)[0]
 
 
 class Qmp(GuestTest):
@@ -27,7 +22,7 @@ class Qmp(GuestTest):
             time.sleep(0.05)
 
     def test_add_query_and_release(self):
-        with session.supervised(prepare(), Plan(("mlx5sim-umr",), timeout=60)) as guest:
+        with session.supervised(ready_parts(), Plan(("mlx5sim-umr",), timeout=60)) as guest:
             monitor = guest.machine.monitor
             with self.assertRaisesRegex(qmp.Refused, "^mine:2:8: .*did you mean 'qpn'"):
                 monitor.execute("mlx5sim-add-rules",
@@ -57,7 +52,7 @@ class Qmp(GuestTest):
 
     def test_save_and_restore_in_mid_workload(self):
         state = self.enterContext(tempfile.NamedTemporaryFile()).name
-        ready, output = prepare(), bytearray()
+        ready, output = ready_parts(), bytearray()
         plan = Plan(("mlx5sim-umr", "--threads", "4", "--rounds", "1000"), timeout=300)
         with session.supervised(ready, plan) as guest:
             guest.run_until(lambda: guest.counters.get("umrs", 0) > 0)

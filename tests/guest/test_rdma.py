@@ -1,15 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """RDMA programs on the device: alone, against another QEMU, and against Linux's rxe."""
 
-import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from guest_support import GuestTest, needs_full
+from guest_support import GuestTest, needs_full, ready_parts
 from migration import migrate
-from mlx5sim_cli import guest_pair, host_packages, outcome, parts, session
+from mlx5sim_cli import guest_pair, host_packages, outcome, session
 from mlx5sim_cli.network import Network
 from mlx5sim_cli.plan import Plan, Rules
 from mlx5sim_cli.supervisor import Sinks
@@ -23,12 +22,6 @@ BURST_SIZES = 1, 7, 8, 9, 15, 16, 17, 256
 
 # Without mlx5_ib the port has no RoCE address, and passes RoCE frames up like any others.
 BECOME_RXE = "rmmod mlx5_ib; modprobe rdma_rxe; rdma link add rxe0 type rxe netdev eth0"
-
-
-def prepare(*packages):
-    [ready] = parts.prepare(qemu_source=os.environ.get("MLX5SIM_QEMU_SRC") or None,
-                            packages=packages)
-    return ready
 
 
 class Rdma(GuestTest):
@@ -74,7 +67,7 @@ class Rdma(GuestTest):
                     until [ "$(cat $counters/rx_read_requests)" -gt $goal ]; do sleep 0.1; done
                     touch stop; wait $!"""
         counters = "counters=/sys/class/infiniband/mlx5_0/ports/1/hw_counters\n"
-        moved = migrate(prepare(), Plan(("sh", "-ec", counters + script), (late,), timeout=300),
+        moved = migrate(ready_parts(), Plan(("sh", "-ec", counters + script), (late,), timeout=300),
                         b"flowing")
         self.assertEqual((outcome.judge(moved.seen).outcome, moved.seen.command_status),
                          ("accepted", 0), moved.after)
@@ -92,7 +85,7 @@ class Rdma(GuestTest):
     @needs_full
     def test_against_another_qemu_and_against_rxe(self):
         host_packages.require("tshark")
-        ready = prepare(TOOLS)
+        ready = ready_parts(TOOLS)
         first, second = guest_pair.ADDRESSES
         scripts = (f"{XRC} serve; {XRC} {second}\n"
                    f"each_program serve; each_program serve; each_program {second}",

@@ -2,14 +2,13 @@
 """Recoveries cost the device nothing, however many there are."""
 
 import json
-import os
 import re
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from guest_support import GuestTest, needs_full
-from mlx5sim_cli import outcome, parts, session
+from guest_support import GuestTest, needs_full, ready_parts
+from mlx5sim_cli import outcome, session
 from mlx5sim_cli.plan import Plan
 from mlx5sim_cli.supervisor import Sinks
 
@@ -41,7 +40,7 @@ def heap_kib(pid):
 class Recovery(GuestTest):
     @needs_full
     def test_100_fatal_errors_leave_objects_and_memory_flat(self):
-        [ready] = parts.prepare(qemu_source=os.environ.get("MLX5SIM_QEMU_SRC") or None)
+        ready = ready_parts()
         output, heap = bytearray(), []
         with session.supervised(ready, PLAN, Sinks(stdout=output.extend)) as guest:
             for rounds in range(STRETCH, ERRORS + 1, STRETCH):
