@@ -12,6 +12,7 @@
 #include "mutator.h"
 
 #define MENU_VARIABLE "MLX5SIM_FUZZ_MENU"
+#define MUTANTS_PER_TURN 32
 
 struct State {
     Mutator *mutator;
@@ -48,6 +49,15 @@ static bool set_output(State *state, char *text)
     g_free(state->output);
     state->output = text;
     return text != NULL;
+}
+
+/*
+ * AFL++ would give an input thousands, and double that at each find.  At our
+ * pace it then spends minutes on the first, and never builds on what it found.
+ */
+uint32_t afl_custom_fuzz_count(State *state, const char *input, size_t size)
+{
+    return MUTANTS_PER_TURN;
 }
 
 size_t afl_custom_fuzz(State *state, const char *input, size_t size,

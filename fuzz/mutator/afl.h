@@ -14,6 +14,7 @@ typedef struct State State;
 
 State *afl_custom_init(void *afl, unsigned seed);
 void afl_custom_deinit(State *state);
+uint32_t afl_custom_fuzz_count(State *state, const char *input, size_t size);
 size_t afl_custom_fuzz(State *state, const char *input, size_t size,
                        char **output, const char *other, size_t other_size,
                        size_t max_size);

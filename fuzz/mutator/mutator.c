@@ -24,6 +24,7 @@ typedef struct Job {
     GRand *random;
     GPtrArray *rules;
     GPtrArray *others; /* from another input, to splice in */
+    const Draft *original; /* of the rule that is being changed */
 } Job;
 
 static GPtrArray *new_list(void)
@@ -64,12 +65,27 @@ static unsigned nth_of(const Draft *rule)
     return CLAMP(nth, 1, UINT16_MAX);
 }
 
-/* Its event and the condition that picks it out, as in a line of the menu. */
+/* The conditions that say which events a rule is about, and not when. */
+static GStrv subject_of(const Draft *rule)
+{
+    static const char *const moments[] = {
+        "nth", "count", "after", "at", "every",
+    };
+    g_autoptr(Mlx5simRuleWords) rest = draft_copy(rule);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(moments); i++) {
+        words_set(rest->conditions, moments[i], NULL);
+    }
+    g_ptr_array_add(rest->conditions, g_strdup(rule->event));
+    g_ptr_array_add(rest->conditions, NULL);
+    return g_strdupv((char **)rest->conditions->pdata);
+}
+
 static bool same_event(const Draft *a, const Draft *b)
 {
-    return !strcmp(a->event, b->event) && a->conditions->len &&
-           b->conditions->len &&
-           !strcmp(a->conditions->pdata[0], b->conditions->pdata[0]);
+    g_auto(GStrv) first = subject_of(a), second = subject_of(b);
+
+    return g_strv_equal((const char **)first, (const char **)second);
 }
 
 static void pick_moment(Job *job, Draft *rule, unsigned highest)
@@ -131,14 +147,32 @@ static void change_message(Job *job, Draft *rule)
     draft_change_message(rule, job->random);
 }
 
+static gboolean is_named(const void *rule, const void *name)
+{
+    return !g_strcmp0(((const Draft *)rule)->name, name);
+}
+
+static char *unused_name(GPtrArray *rules)
+{
+    for (unsigned number = 1;; number++) {
+        g_autofree char *name = g_strdup_printf("r%u", number);
+
+        if (!g_ptr_array_find_with_equal_func(rules, name, is_named, NULL)) {
+            return g_steal_pointer(&name);
+        }
+    }
+}
+
 /* Makes @rule wait for another, which is the same order in every boot. */
 static void chain(Job *job, Draft *rule)
 {
-    unsigned index = below(job->random, job->rules->len);
-    Draft *first = job->rules->pdata[index];
+    Draft *first = ONE_FROM(job->random, job->rules);
 
+    if (first == job->original) {
+        return;
+    }
     if (!first->name) {
-        first->name = g_strdup_printf("r%u", index + 1);
+        first->name = unused_name(job->rules);
     }
     if (!strcmp(rule->action, "hold")) {
         words_set(rule->arguments, "until", g_strdup(first->name));
@@ -191,6 +225,7 @@ static bool change_rule(Job *job)
     void **place = &ONE_FROM(job->random, job->rules);
     g_autoptr(Mlx5simRuleWords) rule = draft_copy(*place);
 
+    job->original = *place;
     ONE_OF(job->random, rule_changes)(job, rule);
     if (rule->arguments->len > MAX_ARGUMENTS || !draft_is_valid(rule)) {
         return false;
@@ -232,7 +267,7 @@ char *mutator_mutate(Mutator *mutator, GBytes *input, GBytes *other)
 {
     g_autoptr(GPtrArray) rules = read_rules(input);
     g_autoptr(GPtrArray) others = read_rules(other);
-    Job job = { mutator, mutator->random, rules, others };
+    Job job = { mutator, mutator->random, rules, others, NULL };
     unsigned left = 1 + below(job.random, 1 << below(job.random, 4));
 
     for (int try = 0; try < MAX_TRIES && (left || !rules->len); try++) {

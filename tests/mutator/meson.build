@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 test('mutator', executable('mutator', 'mutator.c',
+                           '../../fuzz/mutator/afl.c',
                            '../../fuzz/mutator/draft.c',
                            '../../fuzz/mutator/mutator.c',
                            '../../fuzz/mutator/values.c',

@@ -5,6 +5,7 @@
  */
 
 #include "mlx5sim/rule-words.h"
+#include "mutator/afl.h"
 #include "mutator/mutator.h"
 #include "rig/rig.h"
 
@@ -94,6 +95,71 @@ TEST(each_kind_of_lie_is_told)
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         assert_has(all, kinds[i]);
     }
+}
+
+/* Returns many mutants of one input. */
+static char *mutants_of(const char *menu, const char *rules)
+{
+    g_autoptr(Mutator) mutator = mutator_new(menu, SEED, NULL);
+    g_autoptr(GBytes) input = bytes_of(rules);
+    g_autoptr(GBytes) nothing = bytes_of("");
+    GString *all = g_string_new(NULL);
+
+    for (unsigned round = 0; round < 500; round++) {
+        g_autofree char *text = mutator_mutate(mutator, input, nothing);
+
+        g_string_append(all, text);
+    }
+    return g_string_free(all, false);
+}
+
+TEST(a_rule_moves_to_any_moment_of_its_event)
+{
+    g_autofree char *all = mutants_of("on cmd nth=30 after=go do hold",
+                                      "on cmd nth=1 after=go do drop");
+
+    assert_has(all, "nth=2\\d\\b.* do drop");
+}
+
+TEST(a_lone_rule_never_waits_for_itself)
+{
+    g_autofree char *all = mutants_of("on cmd nth=1 after=go do fail",
+                                      "on cqe after=go do drop");
+    g_auto(GStrv) inputs = g_strsplit(all, "#", -1);
+    unsigned chained = 0, orphans = 0;
+
+    for (char **input = inputs; *input; input++) {
+        chained += !!strstr(*input, "after=r1");
+        orphans += strstr(*input, "after=r1") && !strstr(*input, "r1:");
+    }
+    /* A later change may still remove the rule that is waited for. */
+    g_assert_cmpuint(orphans * 4, <, chained);
+}
+
+TEST(afl_trims_all_that_does_not_matter)
+{
+    static const char input[] = "on cqe do emit cqe qpn=1 sop=NOP\n"
+                                "on cqe do drop\n";
+    g_autofree char *kept = NULL;
+    State *state;
+    int steps;
+
+    g_setenv("MLX5SIM_FUZZ_MENU", umr_menu, true);
+    state = afl_custom_init(NULL, SEED);
+    steps = afl_custom_init_trim(state, input, strlen(input));
+    for (int step = 0; step < steps;) {
+        char *text;
+        size_t size = afl_custom_trim(state, &text);
+        bool same_edges = strstr(text, "sop=NOP");
+
+        if (same_edges) {
+            g_free(kept);
+            kept = g_strndup(text, size);
+        }
+        step = afl_custom_post_trim(state, same_edges);
+    }
+    g_assert_cmpstr(strchr(kept, '\n') + 1, ==, "on cqe do emit cqe sop=NOP\n");
+    afl_custom_deinit(state);
 }
 
 TEST(a_seed_repeats)
