@@ -18,7 +18,7 @@ shared_module('mutator', 'mutator/afl.c', 'mutator/draft.c',
               install: true, install_dir: 'lib')
 
 shared_module('plugin', 'plugin/coverage.c', 'plugin/plugin.c',
-              'plugin/traps.c',
+              'plugin/traps.c', 'plugin/waits.c',
               name_prefix: '',
               c_args: ['-isystem', get_option('qemu_plugin_include')],
               include_directories: ['.', '../guest/workloads'],

@@ -26,16 +26,16 @@
 static const char *const verdict_names[VERDICT_COUNT] = {
     [VERDICT_ACCEPTED] = "accepted", [VERDICT_HANDLED] = "handled",
     [VERDICT_REJECTED] = "rejected", [VERDICT_SLOW] = "slow",
-    [VERDICT_WARNED] = "warned", [VERDICT_BLOCKED] = "blocked",
-    [VERDICT_SPINNING] = "spinning", [VERDICT_CRASHED] = "crashed",
+    [VERDICT_BLOCKED] = "blocked", [VERDICT_SPINNING] = "spinning",
+    [VERDICT_WARNED] = "warned", [VERDICT_CRASHED] = "crashed",
     [VERDICT_INVALID] = "invalid",
 };
 
 static const char *const trap_names[TRAP_COUNT] = {
     [TRAP_CRASH] = "crash", [TRAP_WARNING] = "warning",
     [TRAP_MESSAGE] = "message", [TRAP_WAIT] = "wait",
-    [TRAP_TIMED_WAIT] = "timed-wait", [TRAP_UNWINDER] = "unwinder",
-    [TRAP_FRAME] = "frame",
+    [TRAP_TIMED_WAIT] = "timed-wait", [TRAP_COMPLETE] = "complete",
+    [TRAP_UNWINDER] = "unwinder", [TRAP_FRAME] = "frame",
 };
 
 struct Clients {
@@ -192,7 +192,7 @@ static bool has_new_stack(Clients *clients, const Observation *seen)
 {
     uint64_t key[2 + MAX_FRAMES] = { seen->verdict, seen->place };
 
-    if (seen->verdict < VERDICT_WARNED || seen->verdict > VERDICT_CRASHED) {
+    if (seen->verdict < VERDICT_BLOCKED || seen->verdict > VERDICT_CRASHED) {
         return false;
     }
     if (g_hash_table_size(clients->known_stacks) == MAX_KNOWN_STACKS) {
@@ -287,8 +287,9 @@ static void answer_afl(Clients *clients, const Observation *seen)
 {
     static AflReply reply;
 
-    reply.dead_end = seen->verdict >= VERDICT_BLOCKED &&
-                     seen->verdict <= VERDICT_CRASHED;
+    reply.dead_end = seen->verdict == VERDICT_BLOCKED ||
+                     seen->verdict == VERDICT_SPINNING ||
+                     seen->verdict == VERDICT_CRASHED;
     memcpy(reply.map, seen->map, sizeof(reply.map));
     transmit(clients->afl_fd, &reply, sizeof(reply));
 }

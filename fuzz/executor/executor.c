@@ -241,6 +241,8 @@ static const ExecutorOps ops = {
 
 static void recover_from_reset(void *opaque)
 {
+    /* The CPU remembers its double fault, which is in no saved state. */
+    cpu_reset(first_cpu);
     stop(VERDICT_CRASHED);
     runstate_set(RUN_STATE_PAUSED);
     vm_start();

@@ -24,9 +24,9 @@ typedef enum Verdict {
     VERDICT_HANDLED, /* the workload saw an error */
     VERDICT_REJECTED,
     VERDICT_SLOW, /* out of time, in a wait that would end by itself */
-    VERDICT_WARNED,
     VERDICT_BLOCKED,
     VERDICT_SPINNING,
+    VERDICT_WARNED, /* may be memory corruption, which a hang must not hide */
     VERDICT_CRASHED,
     VERDICT_INVALID, /* the rules do not parse */
     VERDICT_COUNT
@@ -37,8 +37,9 @@ typedef enum TrapKind {
     TRAP_CRASH,
     TRAP_WARNING,    /* the argument, if any, is the place that warns */
     TRAP_MESSAGE,    /* the argument is a format */
-    TRAP_WAIT,       /* with no time limit */
+    TRAP_WAIT,       /* with no time limit; the argument is a completion */
     TRAP_TIMED_WAIT,
+    TRAP_COMPLETE,
     TRAP_UNWINDER,   /* stack_trace_save() */
     TRAP_FRAME,      /* its callback; the argument is a return address */
     TRAP_COUNT

@@ -99,18 +99,19 @@ static void begin(void)
     observation.place = 0;
     coverage_begin();
     traps_begin();
+    waits_begin();
     observing = true;
 }
 
 static const Observation *end(Verdict stopped)
 {
-    bool timed;
-    uint64_t wait = traps_last_wait(&timed);
+    const Wait *wait = waits_worst();
 
     observing = false;
     if (stopped == VERDICT_BLOCKED) {
-        if (reach_verdict(timed ? VERDICT_SLOW : VERDICT_BLOCKED)) {
-            observation.place = wait;
+        if (reach_verdict(wait && wait->timed ? VERDICT_SLOW
+                                              : VERDICT_BLOCKED)) {
+            observation.place = wait ? wait->caller : 0;
         }
     } else if (reach_verdict(stopped) && stopped == VERDICT_SPINNING) {
         observation.place = coverage_hottest_branch();
@@ -133,6 +134,7 @@ int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_t *info, int argc,
 {
     coverage_init();
     traps_init();
+    waits_init();
     qemu_plugin_register_vcpu_init_cb(id, traps_find_registers, NULL);
     qemu_plugin_register_vcpu_tb_trans_cb(id, translate, NULL);
     return 0;

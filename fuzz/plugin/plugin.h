@@ -38,8 +38,19 @@ void traps_add_message(GRegex *pattern, const char *check);
 void traps_translate(struct qemu_plugin_tb *tb);
 void traps_begin(void);
 
-/* The driver's last call to wait for a completion, or 0. */
-uint64_t traps_last_wait(bool *timed);
+/* waits.c */
+typedef struct Wait {
+    uint64_t completion;
+    uint64_t caller;
+    bool timed;
+} Wait;
+
+void waits_init(void);
+void waits_begin(void);
+void waits_add(Wait wait);
+void waits_complete(uint64_t completion);
+/* The oldest with no time limit, or else the oldest; NULL if none is open. */
+const Wait *waits_worst(void);
 
 static inline bool span_has(Span span, uint64_t address)
 {

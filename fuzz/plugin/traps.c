@@ -35,8 +35,6 @@ static uint64_t unwinder;
 
 static bool unwinding;
 static uint64_t unwinder_cookie; /* tells our call from one of the kernel's */
-static uint64_t last_wait;
-static bool last_wait_timed;
 
 static uint64_t scratch_word(void)
 {
@@ -50,6 +48,12 @@ static uint64_t read_register(struct qemu_plugin_register *handle)
 {
     g_byte_array_set_size(scratch, 0);
     return qemu_plugin_read_register(handle, scratch) ? scratch_word() : 0;
+}
+
+static uint64_t read_word(uint64_t address)
+{
+    return qemu_plugin_read_memory_vaddr(address, scratch, sizeof(uint64_t))
+           ? scratch_word() : 0;
 }
 
 static void write_register(struct qemu_plugin_register *handle, uint64_t value)
@@ -139,13 +143,14 @@ static void on_message(uint64_t format)
     }
 }
 
-static void on_wait(bool timed)
+static void on_wait(uint64_t completion, bool timed)
 {
-    if (qemu_plugin_read_memory_vaddr(read_register(stack_pointer), scratch,
-                                      sizeof(uint64_t)) &&
-        coverage_includes(scratch_word())) {
-        last_wait = scratch_word();
-        last_wait_timed = timed;
+    uint64_t caller = read_word(read_register(stack_pointer));
+    /* The first member of struct completion. */
+    uint32_t done = read_word(completion);
+
+    if (coverage_includes(caller) && !done) {
+        waits_add((Wait) { completion, caller, timed });
     }
 }
 
@@ -172,8 +177,11 @@ static void on_trap(unsigned cpu, void *opaque)
     case TRAP_FRAME:
         on_frame(argument);
         break;
+    case TRAP_COMPLETE:
+        waits_complete(argument);
+        break;
     default:
-        on_wait(trap->kind == TRAP_TIMED_WAIT);
+        on_wait(argument, trap->kind == TRAP_TIMED_WAIT);
     }
 }
 
@@ -245,12 +253,4 @@ void traps_add_message(GRegex *pattern, const char *check)
 void traps_begin(void)
 {
     unwinding = false;
-    last_wait = 0;
-    last_wait_timed = false;
-}
-
-uint64_t traps_last_wait(bool *timed)
-{
-    *timed = last_wait_timed;
-    return last_wait;
 }

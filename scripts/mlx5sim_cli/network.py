@@ -28,6 +28,8 @@ class Network:
     pcap: Path | None = None
     # A QEMU netdev to take libslirp's place.
     netdev: str | None = None
+    # Without a cable the link is up all the same, and QEMU drops every frame.
+    cabled: bool = True
 
     def user_netdev(self) -> str:
         return ",".join(["user", f"restrict={'off' if self.open else 'on'}",

@@ -52,6 +52,8 @@ def nic_addresses(plan: Plan) -> list[str]:
 def _cables(plan: Plan) -> list[str]:
     """One NIC is cabled to libslirp. Several share a hub, which libslirp joins if it is wanted."""
     network = plan.network
+    if not network.cabled:
+        return []
     outside = network.netdev or network.user_netdev()
     if plan.nics == 1:
         netdevs = [f"{outside},id=net0"]
@@ -74,7 +76,8 @@ def board(plan: Plan, accel: str) -> list[str]:
         "-smp", str(plan.cpus), "-m", f"{plan.memory_mib}M",
         "-action", "reboot=shutdown,shutdown=pause"]
     for number in range(plan.nics):
-        properties = {"id": f"nic{number}", "bus": f"slot{number}", "netdev": f"net{number}",
+        properties = {"id": f"nic{number}", "bus": f"slot{number}",
+                      **({"netdev": f"net{number}"} if plan.network.cabled else {}),
                       "mac": f"52:54:00:15:b3:{number:02x}",
                       **(plan.properties if number == 0 else {})}
         arguments += [

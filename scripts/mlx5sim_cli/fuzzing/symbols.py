@@ -22,8 +22,9 @@ TRAPS = (
     (r"__ubsan_handle_\w+", "warning", -1),
     (r"vprintk_emit", "message", 3),
     (r"_dev_(err|warn)", "message", 1),
-    (r"wait_for_completion", "wait", -1),
-    (r"wait_for_completion_timeout", "timed-wait", -1),
+    (r"wait_for_completion", "wait", 0),
+    (r"wait_for_completion_timeout", "timed-wait", 0),
+    (r"complete(_all)?", "complete", 0),
     (r"stack_trace_save", "unwinder", -1),
     (r"stack_trace_consume_entry", "frame", 1),
 )
