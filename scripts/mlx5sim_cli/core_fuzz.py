@@ -92,7 +92,7 @@ def _fuzz(program: Path, target: Target, seeds: Path, corpus: Path, *flags: str)
         listing.write(",".join(path.name for path in cache.files_under(seeds / target.seeds)))
         listing.flush()
         status, output = process.capture(
-            [program, *LIMITS, *MANNER, *flags, f"-max_len={target.longest_input}",
+            [*process.GUARD, program, *LIMITS, *MANNER, *flags, f"-max_len={target.longest_input}",
              f"-seed_inputs=@{listing.name}", f"-artifact_prefix={findings}/{target.name}-",
              corpus], cwd=seeds / target.seeds, env=SETTINGS)
     runs = re.search(r"number_of_executed_units: (\d+)", output)
@@ -100,7 +100,8 @@ def _fuzz(program: Path, target: Target, seeds: Path, corpus: Path, *flags: str)
         say(f"fuzz-{target.name} tried {runs[1]} inputs")
         return Case(target.name, "passed")
     report = [line for line in output.splitlines() if not line.startswith(("INFO:", "0x"))]
-    again = [f"to see it again: G_SLICE=always-malloc MLX5SIM_SHOW_STEPS=1 {program} {path}"
+    again = ["to see it again: G_SLICE=always-malloc MLX5SIM_SHOW_STEPS=1 "
+             + shlex.join([str(program), path])
              for path in re.findall(r"Test unit written to (.*)", output)[-1:]]
     return Case(target.name, "failed",
                 "\n".join([line[:200] for line in report[:REPORT_LINES]] + again))
