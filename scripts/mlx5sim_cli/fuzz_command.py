@@ -2,19 +2,22 @@
 """`fuzz`: run or resume a campaign, triage its findings, and report."""
 
 import argparse
+import itertools
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from . import (host_packages, kernel_symbols, kernels, machine, options, parts, properties,
                text_file)
-from .errors import EXIT_BAD, EXIT_GOOD, UsageError
+from .errors import EXIT_BAD, EXIT_GOOD, SetupError, UsageError
 from .fuzzing import campaign as campaigns
 from .fuzzing import engine, report, reproducer, target, tools, triage
 from .fuzzing.campaign import Campaign
-from .fuzzing.executor import Setup
+from .fuzzing.executor import Died, Setup
 from .progress import say
 
 DEFAULT_SECONDS = 600
+MAX_DEATHS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,8 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_qemu_source(parser)
 
 
-def _check(args: argparse.Namespace, choices: list[str]) -> None:
-    for choice in choices:
+def _check(args: argparse.Namespace) -> None:
+    if args.confirm_on is not None:
+        kernels.check_choice(args.confirm_on, "--confirm-on")
+    for choice in (args.kernel, args.confirm_on or args.kernel):
         options.chosen_kernels(argparse.Namespace(kernel=[choice], adversarial=args.adversarial))
     if args.source and not (args.source / "drivers").is_dir():
         raise UsageError(f"--source: {args.source} is not a Linux tree: it has no drivers/")
@@ -68,7 +73,7 @@ def _summary(campaign: Campaign) -> dict[str, Any]:
 
 
 def _print_summary(campaign: Campaign) -> None:
-    print(", ".join(f"{value} {name}" for name, value in report.figures(campaign)))
+    print(", ".join(f"{value} {name}" for value, name in report.figures(campaign)))
     if campaign.checks:
         print("Hardening checks: " + ", ".join(f"{name} ({count:,} times)" for name, count
                                                in sorted(campaign.checks.items())))
@@ -76,38 +81,58 @@ def _print_summary(campaign: Campaign) -> None:
         print(f"{heading}: {len(campaign.listed(hangs))}")
         for each in campaign.listed(hangs):
             print(f"  {reproducer.path(campaign, each)}: {each.rate}")
+    if campaign.fatal_inputs.exists():
+        print(f"Inputs that QEMU did not survive: {campaign.fatal_inputs}")
+    print(f"Report: {report.path(campaign)}")
+
+
+def _search(campaign: Campaign, setup: Setup, args: argparse.Namespace) -> None:
+    """Fuzz and shrink. A QEMU that dies costs a boot, and not the rest of the night."""
+    end = campaign.seconds + args.time
+    for deaths in itertools.count():
+        left = end - campaign.seconds
+        try:
+            with engine.executors(setup, campaign, args.jobs if left > 0 else 1) as executors:
+                if left > 0:
+                    seed = None if args.seed is None else args.seed + deaths * args.jobs
+                    engine.fuzz(campaign, executors, left, seed)
+                return triage.shrink_all(campaign, executors[0])
+        except Died as error:
+            if error.rules is None or campaign.symbols is None:
+                raise
+            say(f"{error}\nThe input is in {campaign.keep_fatal_input(error.rules)}")
+            if deaths == MAX_DEATHS:
+                raise SetupError(f"QEMU has died {deaths + 1} times; giving up") from error
 
 
 def main(args: argparse.Namespace) -> int:
     chosen = target.load(args.target)
-    choices = [args.kernel, args.confirm_on or args.kernel]
-    _check(args, choices)
+    _check(args)
     host_packages.require(*parts.HOST_PACKAGES, *tools.HOST_PACKAGES)
     built_tools = tools.prepare(args.qemu_src)
-    fuzzed, confirming = parts.prepare(choices, args.qemu_src)
+    fuzzed, confirming = parts.prepare([args.kernel, args.confirm_on or args.kernel], args.qemu_src)
     for name in chosen.properties:
         properties.check_name(fuzzed.qemu, name, f"target {chosen.name}")
-    machine.validate(fuzzed.qemu, chosen.plan)
+    machine.validate(fuzzed.qemu, replace(chosen.plan, rules=chosen.menu_as_rules))
     setup = Setup(fuzzed, built_tools, chosen, args.adversarial)
     folder = args.out or Path(f"fuzz-{chosen.name}")
     with campaigns.opened(folder, campaigns.identity_of(setup, args.blind)) as campaign:
+        campaign.check_target(chosen)
+        machine.validate(fuzzed.qemu, replace(chosen.plan, rules=campaign.seeds()))
         if args.lines:
             kernel_symbols.require(fuzzed.kernel)
-        symbols = None
+            kernel_symbols.require(confirming.kernel)
         try:
-            with engine.executors(setup, campaign, args.jobs if args.time else 1) as executors:
-                symbols = executors[0].symbols
-                if args.time:
-                    engine.fuzz(campaign, executors, args.time, args.seed)
-                triage.shrink_all(campaign, executors[0])
+            _search(campaign, setup, args)
+            if args.confirm_on and args.boots:
+                triage.forget_other_kernels(campaign, confirming.kernel.name)
             triage.confirm_all(campaign, chosen, confirming, args.boots, args.jobs)
         except KeyboardInterrupt:
             say(f"the same command resumes {folder}; with --time 0 it only triages and reports")
-            if symbols:
-                report.write(campaign, chosen.title, fuzzed.kernel, symbols, args.source)
             raise
-        page = report.write(campaign, chosen.title, fuzzed.kernel, symbols, args.source)
+        finally:
+            if campaign.symbols:
+                report.write(campaign, chosen.title, fuzzed.kernel, campaign.symbols, args.source)
     _print_summary(campaign)
-    print(f"Report: {page}")
     text_file.write_json(args.json, _summary(campaign))
     return EXIT_BAD if campaign.listed(hangs=False) else EXIT_GOOD

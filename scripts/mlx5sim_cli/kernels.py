@@ -64,12 +64,12 @@ def reverted_commits(choice: str) -> tuple[str, ...]:
                  for commit in patch.get("reverted", []))
 
 
-def check_choice(choice: str) -> None:
+def check_choice(choice: str, option: str = "--kernel") -> None:
     """Refuse what cannot be a kernel, before anything is downloaded or built."""
     if choice in built_names() or DEBIAN_CHOICE.fullmatch(choice):
         return
     if not choice or not Path(choice).is_dir():
-        raise UsageError(f"--kernel: '{choice}' is not a Debian series, a built kernel or a folder"
+        raise UsageError(f"{option}: '{choice}' is not a Debian series, a built kernel or a folder"
                          + hint(choice, [*TESTED_SERIES, *built_names()]))
     kernel_tree.check(Path(choice))
 

@@ -9,38 +9,12 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 from cli_support import ScratchTest
+from fuzz_support import IDENTITY, KERNEL, MODULES, TEXT, crash, record, symbols
 from mlx5sim_cli import scenario
-from mlx5sim_cli.fuzzing import (afl, campaign, chart, coverage, finding, report, reproducer,
-                                 target, triage)
-from mlx5sim_cli.fuzzing.symbols import Symbols
-from mlx5sim_cli.kernels import Kernel
+from mlx5sim_cli.fuzzing import afl, campaign, chart, coverage, finding, report, reproducer, target
 
 SAMPLE = Path(__file__).with_name("samples") / "campaign-1.json"
-IDENTITY = campaign.Identity("umr", "7.3", "7.3.8", "0123", False, False)
-KERNEL = Kernel("7.3", Path(), "7.3.8", frozenset(), False)
 HOSTILE = '<script>alert("&")</script> """ \'\'\' \\ \x1b\x7f'
-TEXT, MODULES = 0xffffffff81000000, 0xffffffffc0000000
-
-
-def symbols(shift=0):
-    names = ["die", "asm_exc_page_fault", "handle_softirqs", "do_idle", "__warn", "_etext"]
-    own = [(0, "poll", "mlx5_ib"), (0x100, "mlx5r_umr_post_send_wait.cold", "mlx5_ib"),
-           (0x200, "probe", "mlx5_core"), (0x300, "process", "ib_core"), (0x400, "x", "overlay")]
-    return Symbols("".join(f"{TEXT + index * 0x100:x} T {name}\n"
-                           for index, name in enumerate(names))
-                   + "".join(f"{MODULES + shift + offset:x} t {name}\t[{module}]\n"
-                             for offset, name, module in own))
-
-
-def record(verdict="accepted", rules=(), **members):
-    return {"asked": False, "verdict": verdict, "check": "", "place": 0, "stack": [], "code": [],
-            "edges": [], "verdicts": {verdict: 1}, "checks": {},
-            "rules": [{"text": text, "fired": 1} for text in rules], **members}
-
-
-def crash(offset=0x20, rules=("on cqe after=go do edit qpn=1",), shift=0, below=TEXT + 0x310):
-    return record("crashed", rules, stack=[TEXT + 5, TEXT + 0x105, MODULES + shift + offset,
-                                           MODULES + shift + 0x308, TEXT + 0x205, below])
 
 
 class Targets(ScratchTest):
@@ -59,6 +33,9 @@ class Targets(ScratchTest):
         self.assertIn("did you mean 'umr'", self.refusal(target.load, "urm"))
         path = self.write("empty.toml", 'format = 1\ntitle = "t"\nworkload = "w"\n')
         self.assertIn("needs a [[menu]]", self.refusal(target.load, str(path)))
+        path = self.write("half.toml", path.read_text() + '[[menu]]\non = "cqe"\ndo = "drop"\n'
+                                                          '[[menu]]\non = "wqe"\n')
+        self.assertIn("needs an 'on' and a 'do'", self.refusal(target.load, str(path)))
 
 
 class Findings(ScratchTest):
@@ -82,14 +59,6 @@ class Findings(ScratchTest):
         self.assertEqual([fact["start"] for fact in symbols().facts() if "excuse" in fact],
                          [MODULES + 0x100])
 
-    def test_shrinking_keeps_only_what_matters(self):
-        rules = ('a: on wqe nth=1 after=go do hold for=1ms\n'
-                 'b: on cqe nth=2 count=3 after=a do emit trace "x y=1" 7 lost=1 tdsn=2\n')
-        self.assertEqual(triage.shrunk(rules, lambda text: "tdsn=2" in text),
-                         'on cqe nth=2 after=go do emit trace tdsn=2\n')
-        periodic = "on time at=1us every=100us count=3 after=go do emit trace\n"
-        self.assertEqual(triage.shrunk(periodic, lambda text: "every" in text), periodic)
-
     def scenario_of(self, boots):
         found = replace(finding.of_record(crash(), symbols()), boots=boots,
                         report=["it crashed", HOSTILE, 'ends with "'])
@@ -104,10 +73,21 @@ class Findings(ScratchTest):
         sure = self.scenario_of([("crashed", True)] * 3)
         self.assertEqual((sure.outcomes, sure.rate), (("crashed",), None))
         self.assertRegex("RIP: 0010:poll+0x20", sure.log[0])
+        for other in (" ? poll+0x20", " __poll+0x20"):
+            self.assertNotRegex(other, sure.log[0])
         racy = self.scenario_of([("crashed", True), ("accepted", False), ("crashed", False),
                                  ("hung", False)])
         self.assertEqual((racy.rate, racy.otherwise), (0.25, ("accepted", "crashed", "hung")))
         self.assertIn("does not always fire", self.scenario_of([("not-fired", False)]))
+        self.assertIn("only the fuzzer has seen it", self.scenario_of([("accepted", False)]))
+
+    def test_a_cold_boot_can_only_make_a_finding_worse(self):
+        def is_hang(verdict, outcome):
+            return finding.Finding(verdict, [], "", boots=[(outcome, True)]).is_hang
+
+        self.assertEqual([is_hang("crashed", "hung"), is_hang("warned", "hung"),
+                          is_hang("blocked", "crashed"), is_hang("blocked", "accepted")],
+                         [False, False, False, True])
 
 
 class Campaigns(ScratchTest):
@@ -157,6 +137,21 @@ class Campaigns(ScratchTest):
         self.assertIn("with `--target umr --kernel 7.3`, not `--target eth --kernel 7.3`",
                       self.refused(replace(IDENTITY, target="eth")))
         self.assertIn("another build of kernel 7.3", self.refused(replace(IDENTITY, image="4")))
+
+    def test_a_changed_target_is_refused_and_the_old_one_offered(self):
+        original = target.load("umr")
+        with self.open() as running:
+            running.check_target(original)
+            running.check_target(replace(original, menu=()))
+            self.assertIn(f"`--target {self.scratch}/out/umr.toml`",
+                          self.refusal(running.check_target, replace(original, workload="other")))
+        self.assertEqual(target.load(str(self.scratch / "out/umr.toml")).plan, original.plan)
+
+    def test_a_new_campaign_may_have_seeds(self):
+        seed = self.write("out/corpus/mine.rules", "on cqe after=go do drop\n")
+        with self.open() as seeded:
+            afl.gather_corpus(seeded)
+            self.assertEqual([rules.source for rules in seeded.seeds()], [str(seed)])
 
     def test_other_folders_are_refused_and_left_alone(self):
         self.write("out/thesis.tex", "")
@@ -209,7 +204,8 @@ class Reports(ScratchTest):
         found = running.absorb(crash(rules=[HOSTILE]), symbols())
         found.report, found.stack = [HOSTILE] * 2, [HOSTILE]
         running.note_progress()
-        page = report.write(running, HOSTILE, KERNEL, symbols(), None).read_text()
+        report.write(running, HOSTILE, KERNEL, symbols(), None)
+        page = report.path(running).read_text()
         tags, texts, parser = [], [], HTMLParser()
         parser.handle_starttag = lambda name, _: tags.append(name)
         parser.handle_data = texts.append

@@ -6,13 +6,14 @@ import os
 import signal
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
-from guest_support import COMMAND, HARDENED, GuestTest, needs_full, needs_hardened
-from mlx5sim_cli import parts, qemu_source
+from guest_support import (COMMAND, HARDENED, QEMU, GuestTest, needs_full, needs_hardened,
+                           ready_parts)
+from mlx5sim_cli import qemu_source
 from mlx5sim_cli.fuzzing import executor, finding, target, tools
 
-QEMU = os.environ.get("MLX5SIM_QEMU_SRC") or None
 FIRST = "on cqe queue=umr nth=1 after=go do"
 
 
@@ -41,12 +42,18 @@ class Fuzz(GuestTest):
         return run
 
     def test_the_executor_gives_each_input_one_verdict(self):
-        [ready] = parts.prepare(qemu_source=QEMU)
+        ready = ready_parts()
         cases = [(f"{FIRST} edit qpn=0xdead", "crashed", "mlx5_ib_poll_cq"),
                  ("", "accepted", None),
                  (f"{FIRST} hold for=1ms", "accepted", None),
                  ("on wqe queue=umr nth=1 do fail", "handled", None),
                  (f"{FIRST} drop", "blocked", "mlx5r_umr_post_send_wait"),
+                 # A later wait that has a time limit does not hide it.
+                 (f"{FIRST} drop\non cmd nth=1 after=go do drop", "blocked",
+                  "mlx5r_umr_post_send_wait"),
+                 ("on cmd nth=1 after=go do drop", "slow", None),
+                 (f"{FIRST} drop\non time at=1us after=go do emit pages ec_function=0xfffe",
+                  "warned", "pages_work_handler"),
                  ("on cqe do edit opcode=REQ_ERR syndrome=WR_FLUSH_ERR", "spinning", None),
                  ("on cqe do", "invalid", None)]
         with executor.start(executor.Setup(ready, tools.prepare(QEMU), target.load("umr"))) as one:
@@ -60,10 +67,39 @@ class Fuzz(GuestTest):
                     self.assertEqual(finding.of_record(record, one.symbols).function, function)
 
     @needs_full
+    def test_a_triple_fault_is_a_crash_and_leaves_no_trace(self):
+        ready = ready_parts()
+        umr = target.load("umr")
+        timed_reset = replace(umr, workload="""
+            echo triple >/sys/kernel/reboot/type
+            MLX5SIM_BEFORE_GO="$MLX5SIM_BEFORE_GO (sleep 5; echo b >/proc/sysrq-trigger) &"
+        """ + umr.workload)
+        with executor.start(executor.Setup(ready, tools.prepare(QEMU), timed_reset)) as one:
+            one.boot()
+            one.set_patience(100)
+            before, reset, after = (one.run(f"{FIRST} {action}") for action in
+                                    ("edit qpn=0xdead", "drop", "edit qpn=0xdead"))
+        self.assertEqual((reset["verdict"], reset["stack"]), ("crashed", []))
+        self.assertEqual(after, before | {"edges": [], "code": []})
+
+    def test_a_wrong_menu_or_seed_is_refused_before_the_boot(self):
+        (self.scratch / "mine.toml").write_text(
+            target.load("umr").path.read_text().replace('"fail"', '"flail"'))
+        (self.scratch / "fuzz-umr/corpus").mkdir(parents=True)
+        (self.scratch / "fuzz-umr/corpus/seed").write_text("on cqe do edit qpm=1")
+        for name, complaint in (("mine.toml", "mine.toml: `on wqe queue=umr do flail`"),
+                                ("umr", "corpus/seed:1:16: unknown field 'qpm'")):
+            run = self.mlx5sim("fuzz", "--target", name)
+            self.assertEqual(run.status, 2)
+            self.assertIn(complaint, run.stderr)
+            self.assertNotIn("booting", run.stderr)
+
+    @needs_full
     def test_a_campaign_finds_a_crash_that_its_scenario_repeats(self):
         run = self.fuzz("--time", "10", "--boots", "0")
         self.assertEqual(run.status, 1)
         self.assertGreaterEqual(run.json["stability"], 90)
+        self.assertRegex(run.stdout, r"^0:00:10 of fuzzing, [\d,]+ executions")
         sure = next(each for each in run.json["findings"] if "qpn" in each["rules"]
                     and each["stack"][0].startswith("mlx5_ib_poll_cq"))
         self.assertEqual(self.mlx5sim("check", "--cold", sure["scenario"]).status, 0)
@@ -72,19 +108,24 @@ class Fuzz(GuestTest):
         self.assertEqual(other.status, 2)
         self.assertIn("is a campaign with `--target umr", other.stderr)
 
+    def state(self):
+        path = self.scratch / "fuzz-umr/campaign.json"
+        return json.loads(path.read_text()) if path.exists() else {"verdicts": {}}
+
+    def await_progress(self, child):
+        enough = sum(self.state()["verdicts"].values()) + 2000
+        while sum(self.state()["verdicts"].values()) < enough:
+            self.assertIsNone(child.poll())
+            time.sleep(0.5)
+
+    def long_campaign(self, *words):
+        return subprocess.Popen([*COMMAND, "fuzz", "--time", "300", "--boots", "0", *words],
+                                cwd=self.scratch, stderr=subprocess.DEVNULL)
+
     def stop_once_under_way(self, number):
         """Return the campaign's state, after a signal that must leave no process behind."""
-        state = self.scratch / "fuzz-umr/campaign.json"
-
-        def executions():
-            return sum(json.loads(state.read_text())["verdicts"].values()) if state.exists() else 0
-
-        enough = executions() + 2000
-        with subprocess.Popen([*COMMAND, "fuzz", "--time", "3600"], cwd=self.scratch,
-                              stderr=subprocess.DEVNULL) as child:
-            while executions() < enough:
-                self.assertIsNone(child.poll())
-                time.sleep(0.5)
+        with self.long_campaign() as child:
+            self.await_progress(child)
             helpers = descendants(child.pid)
             child.send_signal(number)
         self.assertEqual(len(helpers), 3)
@@ -92,12 +133,30 @@ class Fuzz(GuestTest):
         while any(map(is_alive, helpers)):
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.1)
-        return json.loads(state.read_text())
+        return self.state()
+
+    @needs_full
+    def test_a_campaign_outlives_one_of_its_qemus(self):
+        with self.long_campaign("--jobs", "2") as child:
+            self.await_progress(child)
+            qemus = [pid for pid in descendants(child.pid)
+                     if "qemu" in Path(f"/proc/{pid}/comm").read_text()]
+            os.kill(qemus[-1], signal.SIGKILL)
+            self.await_progress(child)
+            child.terminate()
+        self.assertEqual(len(qemus), 2)
+        self.assertEqual(len(list(self.scratch.glob("fuzz-umr/fatal/*.rules"))), 1)
+        self.assertTrue((self.scratch / "fuzz-umr/report.html").exists())
+        self.assertFalse((self.scratch / "fuzz-umr/afl").exists())
 
     @needs_full
     def test_a_killed_campaign_resumes(self):
         killed = self.stop_once_under_way(signal.SIGKILL)
         queued = {path.read_bytes() for path in self.scratch.glob("fuzz-umr/afl/*/queue/id*")}
+        self.assertTrue(killed["findings"])
+        # Guidance works only if AFL++ goes on from the first input to those it has found.
+        self.assertGreater(len({path.name.split(",")[1][:10] for path
+                                in self.scratch.glob("fuzz-umr/afl/*/queue/id*,src:*")}), 3)
         resumed = self.stop_once_under_way(signal.SIGINT)
         self.assertLessEqual(queued - {b""}, {path.read_bytes() for path
                                               in self.scratch.glob("fuzz-umr/corpus/*")})
@@ -119,4 +178,4 @@ class Fuzz(GuestTest):
     @needs_hardened
     def test_hardening_checks_are_reached(self):
         run = self.fuzz(*HARDENED, "--time", "60", "--boots", "0")
-        self.assertLessEqual({"2", "3", "4"}, set(run.json["checks"]))
+        self.assertLessEqual({"2", "3", "4", "6"}, set(run.json["checks"]))

@@ -23,6 +23,8 @@ SETTINGS = {
 }
 # The executor bounds each input itself. This is only for a host that stands still.
 TIMEOUT_MS = 600_000
+# The default differs between releases, and `fast` fills a table of 8 MiB as it goes.
+SCHEDULE = "explore"
 
 
 def _scratch(campaign: Campaign) -> Path:
@@ -64,11 +66,12 @@ def start(campaign: Campaign, executor: Executor, number: int,
     # A gentle signal, also if we are killed outright, lets it free its shared memory.
     command: list[str | Path] = [
         "setpriv", "--pdeathsig", "TERM", "afl-fuzz", "-i", campaign.corpus.absolute(),
-        "-o", scratch, "-S", f"job{number}", "-t", str(TIMEOUT_MS),
+        "-o", scratch, "-S", f"job{number}", "-t", str(TIMEOUT_MS), "-p", SCHEDULE,
         *(["-s", str(seed + number)] if seed is not None else []),
         "--", tools.afl_target, str(link), *["--blind"] * campaign.identity.blind]
     env = SETTINGS | {"AFL_CUSTOM_MUTATOR_LIBRARY": str(tools.mutator),
-                      "MLX5SIM_FUZZ_MENU": executor.menu}
+                      "MLX5SIM_FUZZ_MENU": executor.menu,
+                      "AFL_TMPDIR": str(current_input(campaign, number).parent.absolute())}
     with open(scratch / f"job{number}.log", "wb") as log, \
             process.spawn(command, stdout=log, env=env, pass_fds=[link]) as child:
         try:

@@ -11,15 +11,17 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import cache
+from .. import cache, text_file
 from ..errors import UsageError
-from . import finding
+from ..plan import Rules
+from . import finding, target
 from .executor import Record, Setup
 from .finding import Finding
 from .symbols import Symbols
 
 FORMAT = 1
 STATE = "campaign.json"
+CORPUS = "corpus"
 HISTORY_POINTS = 2000
 
 Span = tuple[int, int]
@@ -67,6 +69,8 @@ class Campaign:
         self.folder = folder
         self.identity = identity
         self.layout = ""
+        # Of the last guest to reach its checkpoint; not stored.
+        self.symbols: Symbols | None = None
         self.seconds = 0.0
         # As AFL++ last reported it, in percent.
         self.stability: float | None = None
@@ -101,7 +105,16 @@ class Campaign:
         if self.layout not in ("", symbols.layout):
             raise UsageError(f"{self.folder} is a campaign on another build of the mlx5 modules of "
                              f"kernel {self.identity.kernel}; choose another --out")
-        self.layout = symbols.layout
+        self.layout, self.symbols = symbols.layout, symbols
+
+    def check_target(self, chosen: target.Target) -> None:
+        """Keep a copy of the target, since the findings mean nothing with another workload."""
+        copy = self.folder / chosen.path.name
+        if copy.exists() and target.load(str(copy)).plan != chosen.plan:
+            raise UsageError(f"{self.folder} is a campaign with another workload or device than "
+                             f"{chosen.path}; resume it with `--target {copy}`, or choose another "
+                             "--out")
+        cache.write_if_different(copy, chosen.path.read_bytes())
 
     def absorb(self, record: Record, symbols: Symbols) -> Finding | None:
         """Take in what an executor has reported. Return the finding, if it is a new one."""
@@ -118,16 +131,20 @@ class Campaign:
         if record["check"]:
             self._note_check(record)
         found = finding.of_record(record, symbols)
-        return found if found and self._note_finding(found) else None
+        return found if found and self.note_finding(found) else None
 
     def _note_check(self, record: Record) -> None:
         rules = "".join(f"{rule['text']}\n" for rule in record["rules"] if rule["fired"])
         first, example = self.check_examples.get(record["check"], (self.seconds, rules))
         self.check_examples[record["check"]] = (first, min(example, rules, key=len))
 
-    def _note_finding(self, found: Finding) -> bool:
+    def note_finding(self, found: Finding) -> bool:
+        """Return whether it is new."""
         found.seconds = self.seconds
         known = self.findings.setdefault(found.name, found)
+        # One input's wait has ended, but another's in the same function may not.
+        if known.dismissed and known.rules != found.rules:
+            known = self.findings[found.name] = found
         if not known.shrunk and len(found.rules) < len(known.rules):
             known.rules = found.rules
         return known is found
@@ -187,10 +204,25 @@ class Campaign:
 
     @property
     def corpus(self) -> Path:
-        return self.folder / "corpus"
+        return self.folder / CORPUS
 
     def add_to_corpus(self, rules: bytes) -> None:
         cache.write_if_different(self.corpus / f"{cache.key(rules)}.rules", rules)
+
+    def seeds(self) -> tuple[Rules, ...]:
+        """Return the inputs that a user has put into the corpus."""
+        return tuple(Rules(text_file.read_text(path), str(path))
+                     for path in sorted(self.corpus.glob("[!.]*"))
+                     if path.is_file() and path.stem != cache.key(path.read_bytes()))
+
+    @property
+    def fatal_inputs(self) -> Path:
+        return self.folder / "fatal"
+
+    def keep_fatal_input(self, rules: bytes) -> Path:
+        path = self.fatal_inputs / f"{cache.key(rules)}.rules"
+        cache.write_if_different(path, rules)
+        return path
 
 
 def _refuse_another(folder: Path, theirs: Identity, ours: Identity) -> None:
@@ -208,7 +240,7 @@ def opened(folder: Path, identity: Identity) -> Iterator[Campaign]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         present = {path.name for path in folder.iterdir()}
-        if present and not present & {STATE, ".lock"}:
+        if present - {CORPUS} and not present & {STATE, ".lock"}:
             raise UsageError(f"{folder} is neither empty nor a campaign; choose another --out")
         lock = open(folder / ".lock", "wb")
     except OSError as error:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from .. import cache, process
+from .. import process
 from ..errors import SetupError
 from ..progress import say
 from . import afl, executor
@@ -62,6 +62,7 @@ class Progress:
 @contextmanager
 def executors(setup: Setup, campaign: Campaign, count: int) -> Iterator[list[Executor]]:
     """Yield executors at their checkpoints."""
+    afl.gather_corpus(campaign)
     say(f"booting kernel {setup.parts.kernel.name} as far as the checkpoint")
     with ExitStack() as stack:
         started = [stack.enter_context(executor.start(setup)) for _ in range(count)]
@@ -87,14 +88,12 @@ def _receive(campaign: Campaign, number: int, source: Executor) -> None:
     try:
         source.receive()
     except executor.Died as error:
-        kept = campaign.folder / "last-input.rules"
-        cache.write_if_different(kept, afl.current_input(campaign, number).read_bytes())
-        raise SetupError(f"{error}\nThe input is in {kept}. The campaign can go on.") from error
+        error.rules = afl.current_input(campaign, number).read_bytes()
+        raise
 
 
 def fuzz(campaign: Campaign, workers: Sequence[Executor], seconds: float,
          seed: int | None = None, quiet: bool = False) -> None:
-    afl.gather_corpus(campaign)
     progress = Progress(campaign, quiet)
     for each in workers:
         each.listener = partial(_take_in, campaign, progress, each)
@@ -125,8 +124,8 @@ def fuzz(campaign: Campaign, workers: Sequence[Executor], seconds: float,
             each.run("")
             each.listener = None
     finally:
-        progress.clear()
         campaign.stability = afl.stability(campaign) or campaign.stability
         campaign.note_progress()
         campaign.save()
-    afl.gather_corpus(campaign)
+        afl.gather_corpus(campaign)
+        progress.clear()

@@ -53,6 +53,9 @@ Record = dict[str, Any]
 class Died(SetupError):
     """QEMU has exited, or no longer answers."""
 
+    # The input that it was running, if that is known.
+    rules: bytes | None = None
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -137,11 +140,15 @@ class Executor:
                     factor * IDLE_NANOSECONDS)
 
     def run(self, rules: str) -> Record:
-        self._send({"rules": rules})
-        while True:
-            for record in self.receive():
-                if record["asked"]:
-                    return record
+        try:
+            self._send({"rules": rules})
+            while True:
+                for record in self.receive():
+                    if record["asked"]:
+                        return record
+        except Died as error:
+            error.rules = rules.encode()
+            raise
 
     def receive(self) -> list[Record]:
         """Wait for data, and return the records that it completes."""
@@ -174,10 +181,10 @@ class Executor:
 def start(setup: Setup) -> Iterator[Executor]:
     """Yield an executor that has yet to boot. Its QEMU dies with the calling thread."""
     script = f"export MLX5SIM_BEFORE_GO={shlex.quote(BEFORE_GO)}\n{setup.target.workload}"
-    # libslirp's state would not be restored, so a lone NIC gets a cable to nowhere.
+    # libslirp's state would not be restored, so a lone NIC gets no cable.
     plan = replace(setup.target.plan, command=("sh", "-ec", script), adversarial=setup.adversarial,
                    memory_mib=setup.memory_mib, timeout=SETUP_SECONDS, slow_clock=True,
-                   network=Network(netdev="hubport,hubid=0" if setup.target.nics == 1 else None))
+                   network=Network(cabled=setup.target.nics > 1))
     with ExitStack() as stack:
         control, for_afl = machine.socket_pair(stack), machine.socket_pair(stack)
         option = qemu_arguments.option

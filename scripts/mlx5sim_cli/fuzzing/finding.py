@@ -65,7 +65,8 @@ class Finding:
 
     @property
     def is_hang(self) -> bool:
-        return self.outcome == "hung"
+        """A cold boot can show that a hang is worse, but never that a crash is only a hang."""
+        return KINDS[self.verdict] == "hang" and self.outcome == "hung"
 
     @property
     def in_same_function(self) -> bool:

@@ -59,7 +59,7 @@ def _checks(campaign: Campaign) -> Html:
 
     def row(name: str) -> list[object]:
         if name not in campaign.check_examples:
-            return [name, "never", "", ""]
+            return [name, campaign.checks[name] or "never", "", ""]
         first, rules = campaign.check_examples[name]
         return [name, f"{campaign.checks[name]:,}", clock_text(first), tag("code", rules)]
 
@@ -148,18 +148,21 @@ def page(campaign: Campaign, subject: str, covered: Html) -> str:
     return "<!DOCTYPE html>\n" + tag("html", tag("head", *head), tag("body", *body), lang="en")
 
 
+def path(campaign: Campaign) -> Path:
+    return campaign.folder / "report.html"
+
+
 def write(campaign: Campaign, subject: str, kernel: Kernel, symbols: Symbols,
-          source: Path | None) -> Path:
-    """Write the page and the lcov file, and return the page's path."""
+          source: Path | None) -> None:
+    """Write the page and the lcov file."""
     say("writing the report" if kernel_symbols.files(kernel) else
         f"kernel {kernel.name} has no debug information here, so the report has functions, not "
         "lines; --lines downloads Debian's")
     functions = coverage.by_function(campaign.code, symbols)
     files = coverage.by_line(functions, kernel)
-    path = campaign.folder / "report.html"
     # A build tree has its source with it.
     covered = _coverage(functions, files, source or kernel.unstripped)
-    cache.write_if_different(path, page(campaign, subject, covered).encode(errors="replace"))
+    cache.write_if_different(path(campaign),
+                             page(campaign, subject, covered).encode(errors="replace"))
     cache.write_if_different(campaign.folder / "coverage.lcov",
                              coverage.lcov(functions, files).encode())
-    return path

@@ -17,7 +17,8 @@ def path(campaign: Campaign, finding: Finding) -> Path:
 
 
 def log_pattern(finding: Finding) -> str:
-    return re.escape(finding.function) + "[.+]"
+    """Match a frame of the function. The kernel marks leftovers on the stack with `?`."""
+    return rf"(?<!\? )\b{re.escape(finding.function)}[.+]"
 
 
 def _string(text: str) -> str:
@@ -36,6 +37,8 @@ def _expectation(finding: Finding, kernel: Kernel) -> list[str]:
                      if (outcome, same) != (finding.outcome, finding.in_same_function)})
     if "not-fired" in misses:
         return [f"skip = {_string(f'a rule does not always fire: {finding.rate}')}"]
+    if finding.boots and not finding.hits:
+        return [f"skip = {_string(f'only the fuzzer has seen it: {finding.rate}')}"]
     lines = [f"outcome = {_string(finding.outcome)}"]
     if finding.in_same_function:
         lines.append(f"log = {_string(log_pattern(finding))}")

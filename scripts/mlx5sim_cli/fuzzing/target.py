@@ -7,17 +7,19 @@ from pathlib import Path
 
 from .. import PROJECT, scenario
 from ..errors import UsageError, hint
-from ..plan import MAX_NICS, Plan
+from ..plan import MAX_NICS, Plan, Rules
 from ..toml_table import Table
 
 FOLDER = PROJECT / "fuzz/targets"
 # What mlx5sim-exercise signals at the checkpoint.
 SIGNAL = "go"
+# These must set a field, which a menu may leave to the mutator.
+UNFINISHED_ACTIONS = ("edit", "state")
 
 
 @dataclass(frozen=True)
 class Target:
-    name: str
+    path: Path
     title: str
     workload: str
     nics: int
@@ -26,12 +28,26 @@ class Target:
     menu: tuple[tuple[str, str], ...]
 
     @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
     def plan(self) -> Plan:
         return Plan(("sh", "-ec", self.workload), properties=self.properties, nics=self.nics)
 
     @property
     def counted_events(self) -> list[str]:
         return list(dict.fromkeys(event for event, _ in self.menu if event != "time"))
+
+    @property
+    def menu_as_rules(self) -> tuple[Rules, ...]:
+        """Finish each entry of the menu, so that the device can judge it."""
+        def finished(event: str, action: str) -> Rules:
+            start = f"on {event}{' at=0s' * (event == 'time')} do {action}"
+            return Rules(start + " byte[0]+=0" * action.startswith(UNFINISHED_ACTIONS),
+                         f"{self.path}: `{start}`")
+
+        return tuple(finished(*entry) for entry in self.menu)
 
     def menu_text(self, counts: Mapping[str, int]) -> str:
         """Write the mutator's menu, given how often an honest run has each event."""
@@ -56,9 +72,11 @@ def load(word: str) -> Target:
     menu: list[tuple[str, str]] = []
     for entry in top.tables("menu"):
         entry.allow_only(("on", "do"))
+        if not (entry.words("on") and entry.words("do")):
+            top.refuse("menu", "each [[menu]] needs an 'on' and a 'do'")
         menu += [(event, action) for event in entry.words("on") for action in entry.words("do")]
     if not menu:
         top.refuse("menu", "a target needs a [[menu]] with 'on' and 'do'")
-    return Target(path.stem, top.require("title", str), top.require("workload", str),
+    return Target(path, top.require("title", str), top.require("workload", str),
                   top.number("nics", int, 1, MAX_NICS) or 1,
                   scenario.read_properties(top.table("device")), tuple(menu))

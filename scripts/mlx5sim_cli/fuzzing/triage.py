@@ -12,7 +12,7 @@ from ..progress import say
 from ..scenario import DEFAULT_TIMEOUT_SECONDS
 from . import finding, reproducer
 from .campaign import Campaign
-from .executor import Executor
+from .executor import Died, Executor
 from .finding import Finding
 from .target import SIGNAL, Target
 
@@ -51,17 +51,42 @@ def shrunk(rules: str, still_fails: Callable[[str], bool]) -> str:
     return rules
 
 
-def shrink_all(campaign: Campaign, executor: Executor) -> None:
-    def repeats(original: Finding, rules: str) -> bool:
-        again = finding.of_record(executor.run(rules), executor.symbols)
-        return again is not None and again.name == original.name
+def _shrink(each: Finding, campaign: Campaign, executor: Executor) -> None:
+    def result_of(rules: str) -> Finding | None:
+        found = finding.of_record(executor.run(rules), executor.symbols)
+        if found and not found.is_hang and found.name != each.name and campaign.note_finding(found):
+            say(f"new: {found.name}")
+        return found
 
-    for each in [each for each in campaign.findings.values() if not each.shrunk]:
-        each.rules = shrunk(each.rules, lambda rules: repeats(each, rules))
-        if each.is_hang:
-            executor.set_patience(HANG_PATIENCE)
-            each.dismissed = executor.run(each.rules)["verdict"] not in finding.KINDS
-            executor.set_patience(1)
+    def repeats(rules: str) -> bool:
+        found = result_of(rules)
+        return found is not None and found.name == each.name
+
+    def lasts(rules: str) -> bool:
+        executor.set_patience(HANG_PATIENCE)
+        found = result_of(rules)
+        executor.set_patience(1)
+        return found is not None and found.is_hang
+
+    if each.is_hang and not lasts(each.rules):
+        each.dismissed = True
+        return
+    smaller = shrunk(each.rules, repeats)
+    # Leaving something out can turn an endless wait into a long one.
+    if not each.is_hang or smaller == each.rules or lasts(smaller):
+        each.rules = smaller
+
+
+def shrink_all(campaign: Campaign, executor: Executor) -> None:
+    """Shrink the findings, and those that turn up meanwhile."""
+    while each := next((each for each in campaign.findings.values() if not each.shrunk), None):
+        try:
+            _shrink(each, campaign, executor)
+        except Died:
+            # Or the next QEMU would die in the same place.
+            each.shrunk = True
+            campaign.save()
+            raise
         each.shrunk = True
         campaign.save()
 
@@ -80,13 +105,24 @@ def _note_boot(each: Finding, result: session.Result) -> None:
         each.report = [result.verdict.summary, *result.verdict.evidence]
 
 
+def forget_other_kernels(campaign: Campaign, kernel: str) -> None:
+    for each in campaign.findings.values():
+        if each.confirmed_on != kernel:
+            each.confirmed_on, each.boots, each.report = "", [], []
+
+
 def confirm_all(campaign: Campaign, target: Target, parts: Parts, boots: int, jobs: int) -> None:
     """Give each finding that many cold boots, counting earlier ones, and write its scenario."""
+    def write_scenario(each: Finding) -> None:
+        text = reproducer.scenario_text(each, target, parts.kernel, adversarial)
+        cache.write_if_different(reproducer.path(campaign, each), text.encode())
+
     adversarial = campaign.identity.adversarial
-    findings = [*campaign.listed(hangs=False), *campaign.listed(hangs=True)]
+    findings = [each for each in [*campaign.listed(hangs=False), *campaign.listed(hangs=True)]
+                if each.confirmed_on in ("", parts.kernel.name)]
     for each in findings:
-        if boots and each.confirmed_on != parts.kernel.name:
-            each.confirmed_on, each.boots, each.report = parts.kernel.name, [], []
+        if not each.boots:
+            write_scenario(each)
     with process.workers(jobs) as pool:
         # A hang takes long to show, and is of less interest.
         pending = [[pool.submit(_boot, each, target, parts, adversarial)
@@ -98,10 +134,8 @@ def confirm_all(campaign: Campaign, target: Target, parts: Parts, boots: int, jo
         for each, futures in zip(findings, pending):
             for future in futures:
                 _note_boot(each, future.result())
+                each.confirmed_on = parts.kernel.name
+                write_scenario(each)
                 campaign.save()
-            path = reproducer.path(campaign, each)
-            if futures or not path.exists():
-                text = reproducer.scenario_text(each, target, parts.kernel, adversarial)
-                cache.write_if_different(path, text.encode())
             if futures:
                 say(f"{each.name}: {each.rate}")
