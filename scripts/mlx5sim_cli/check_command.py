@@ -14,13 +14,13 @@ from . import (ci_reports, guest_root, machine, options, parts, process, propert
 from .errors import EXIT_BAD, EXIT_CANNOT_TELL, EXIT_GOOD, SetupError, UsageError
 from .kernel_debian import NotOffered
 from .progress import printable
+from .text_file import STANDARD_OUTPUT
 from .trial import Trial
 
 COLUMN_WIDTH = 24
 SHOWN_EVIDENCE = 6
 REPORTED_EVIDENCE = 200
 PAIR_HEADINGS = ("before the fix", "after the fix")
-STANDARD_OUTPUT = Path("-")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -171,7 +171,8 @@ def main(args: argparse.Namespace) -> int:
     outputs = [path for path in (args.json, args.junit, args.tap) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise UsageError("--json, --junit and --tap each need a file of their own")
-    for path in outputs:
+    text_file.check_writable(args.json)
+    for path in (args.junit, args.tap):
         text_file.check_writable(None if path == STANDARD_OUTPUT else path)
     try:
         with redirect_stdout(sys.stderr if STANDARD_OUTPUT in (args.junit, args.tap)

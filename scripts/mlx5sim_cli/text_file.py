@@ -7,6 +7,8 @@ from pathlib import Path
 
 from .errors import SetupError, UsageError
 
+STANDARD_OUTPUT = Path("-")
+
 
 def read_text(path: Path) -> str:
     try:
@@ -23,6 +25,8 @@ def check_writable(path: Path | None) -> None:
     """Refuse an output file now, rather than when its contents have taken minutes to make."""
     if path is None:
         return
+    if path == STANDARD_OUTPUT:
+        raise UsageError("cannot write to '-': standard output has other uses here; name a file")
     if path.is_dir():
         raise UsageError(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir():

@@ -54,6 +54,8 @@ class Refusals(ScratchTest):
     def test_unwritable_json(self):
         self.assertIn("there is no folder",
                       self.refusal(start, "run", "--json", str(self.scratch / "no/out.json")))
+        for command in ("run", "check", "fuzz", "explain"):
+            self.assertIn("cannot write to '-'", self.refusal(start, command, "--json", "-"))
 
     def test_adversarial_needs_a_kernel_that_has_the_mode(self):
         for name, has_mode in (("plain", False), ("hardened", True)):
