@@ -3,7 +3,7 @@
  *
  * The campaign speaks JSON.  It describes the kernel, sets the limits and may
  * run inputs of its own.  It gets a line about each of those, and about each
- * input of AFL++ that did something new.
+ * input of AFL++ that did something new or rare.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,6 +12,7 @@
 #include <poll.h>
 #include "qapi/error.h"
 #include "qemu/error-report.h"
+#include "qemu/host-utils.h"
 #include "qobject/json-writer.h"
 #include "qobject/qdict.h"
 #include "qobject/qjson.h"
@@ -188,9 +189,19 @@ const Request *clients_next_request(Clients *clients)
     }
 }
 
-static bool has_new_stack(Clients *clients, const Observation *seen)
+static size_t count_one(GHashTable *counts, void *key)
 {
-    uint64_t key[2 + MAX_FRAMES] = { seen->verdict, seen->place };
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key)) + 1;
+
+    g_hash_table_insert(counts, key, GSIZE_TO_POINTER(count));
+    return count;
+}
+
+/* The first input to end with a stack, the second, the fourth and so on. */
+static bool is_sample(Clients *clients, const Observation *seen)
+{
+    uint64_t words[2 + MAX_FRAMES] = { seen->verdict, seen->place };
+    GBytes *key;
 
     if (seen->verdict < VERDICT_BLOCKED || seen->verdict > VERDICT_CRASHED) {
         return false;
@@ -198,9 +209,9 @@ static bool has_new_stack(Clients *clients, const Observation *seen)
     if (g_hash_table_size(clients->known_stacks) == MAX_KNOWN_STACKS) {
         g_hash_table_remove_all(clients->known_stacks);
     }
-    memcpy(key + 2, seen->stack, seen->depth * sizeof(*key));
-    return g_hash_table_add(clients->known_stacks,
-                            g_bytes_new(key, (2 + seen->depth) * sizeof(*key)));
+    memcpy(words + 2, seen->stack, seen->depth * sizeof(*words));
+    key = g_bytes_new(words, (2 + seen->depth) * sizeof(*words));
+    return is_power_of_2(count_one(clients->known_stacks, key));
 }
 
 static void write_numbers(JSONWriter *json, const char *name,
@@ -276,19 +287,16 @@ static void count(Clients *clients, const Observation *seen)
 {
     clients->verdicts[seen->verdict]++;
     if (seen->check) {
-        void *before = g_hash_table_lookup(clients->checks, seen->check);
-
-        g_hash_table_insert(clients->checks, (void *)seen->check,
-                            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(before) + 1));
+        count_one(clients->checks, (void *)seen->check);
     }
 }
 
-static void answer_afl(Clients *clients, const Observation *seen)
+static void answer_afl(Clients *clients, const Result *result)
 {
     static AflReply reply;
+    const Observation *seen = result->seen;
 
-    reply.dead_end = seen->verdict == VERDICT_BLOCKED ||
-                     seen->verdict == VERDICT_SPINNING ||
+    reply.dead_end = result->spun || seen->verdict == VERDICT_BLOCKED ||
                      seen->verdict == VERDICT_CRASHED;
     memcpy(reply.map, seen->map, sizeof(reply.map));
     transmit(clients->afl_fd, &reply, sizeof(reply));
@@ -301,12 +309,12 @@ void clients_answer(Clients *clients, const Result *result)
     if (clients->from_afl) {
         count(clients, seen);
     }
-    if (!clients->from_afl || has_new_stack(clients, seen) ||
+    if (!clients->from_afl || is_sample(clients, seen) ||
         seen->new_code->len || seen->new_edges->len ||
         g_get_monotonic_time() - clients->last_record > RECORD_PERIOD_US) {
         send_record(clients, result);
     }
     if (clients->from_afl) {
-        answer_afl(clients, seen);
+        answer_afl(clients, result);
     }
 }

@@ -23,6 +23,7 @@ typedef struct Result {
     const char *error;   /* of the parser */
     const GArray *rules; /* of Mlx5simRuleInfo */
     int64_t instructions;
+    bool spun; /* to its limit, even if the verdict is worse */
 } Result;
 
 Clients *clients_new(int campaign_fd, int afl_fd, const Observer *observer);

@@ -124,6 +124,7 @@ static void answer(Executor *e)
         .seen = e->observer->end(e->stopped),
         .error = refusal ? refusal->message : NULL,
         .rules = rules,
+        .spun = e->stopped == VERDICT_SPINNING,
         .instructions = icount_get_raw() - e->first_instruction,
     });
 }

@@ -98,11 +98,14 @@ def _search(campaign: Campaign, setup: Setup, args: argparse.Namespace) -> None:
                     engine.fuzz(campaign, executors, left, seed)
                 return triage.shrink_all(campaign, executors[0])
         except Died as error:
-            if error.rules is None or campaign.symbols is None:
+            if campaign.symbols is None:
                 raise
-            say(f"{error}\nThe input is in {campaign.keep_fatal_input(error.rules)}")
+            say(str(error))
+            if error.rules:
+                say(f"its input is in {campaign.keep_fatal_input(error.rules)}")
             if deaths == MAX_DEATHS:
-                raise SetupError(f"QEMU has died {deaths + 1} times; giving up") from error
+                raise SetupError(f"QEMU has died {deaths + 1} times; --time 0 triages what has "
+                                 "been found") from error
 
 
 def main(args: argparse.Namespace) -> int:

@@ -141,7 +141,9 @@ class Campaigns(ScratchTest):
     def test_a_changed_target_is_refused_and_the_old_one_offered(self):
         original = target.load("umr")
         with self.open() as running:
+            running.check_target(replace(original, workload="mistyped"))
             running.check_target(original)
+            running.check_layout(symbols())
             running.check_target(replace(original, menu=()))
             self.assertIn(f"`--target {self.scratch}/out/umr.toml`",
                           self.refusal(running.check_target, replace(original, workload="other")))

@@ -63,6 +63,12 @@ class Shrinking(TriageTest):
         self.assertIsNone(self.find(hang([HOLD])))
         self.assertEqual([self.find(hang([DROP]))], self.campaign.listed(hangs=True))
 
+    def test_a_hang_stays_if_any_of_its_inputs_lasts(self):
+        found = self.find(hang([HOLD]))
+        self.find(hang([DROP, DROP]))
+        self.shrink(lambda rules, patient: hang(rules) if DROP in rules else record())
+        self.assertEqual((found.rules, found.dismissed), (f"{DROP}\n", False))
+
     def test_an_endless_wait_does_not_shrink_to_a_long_one(self):
         def answer(rules, patient):
             return hang(rules) if DROP in rules or (rules and not patient) else record()
@@ -87,9 +93,9 @@ class Shrinking(TriageTest):
 
 
 class Confirming(TriageTest):
-    def confirm(self, kernel, boots, text):
+    def confirm(self, kernel, boots, text, hang=None):
         """Return how many guests were booted."""
-        seen = Observations(log=[Line(text)], usable=True)
+        seen = Observations(log=[Line(text)], usable=True, hang=hang)
         with mock.patch.object(triage.session, "run") as run:
             run.return_value = SimpleNamespace(seen=seen, verdict=judge(seen))
             triage.confirm_all(self.campaign, target.load("umr"),
@@ -101,6 +107,17 @@ class Confirming(TriageTest):
         self.assertEqual([self.confirm("7.3", 2, "BUG: in poll+0x20"), self.confirm("7.3", 3, "")],
                          [2, 1])
         self.assertIn("rate = 0.67", reproducer.path(self.campaign, found).read_text())
+
+    def test_a_lost_scenario_is_written_again(self):
+        path = reproducer.path(self.campaign, self.find(crash()))
+        self.confirm("7.3", 1, "BUG: in poll+0x20")
+        path.unlink()
+        self.assertEqual((self.confirm("7.3", 1, ""), path.exists()), (0, True))
+
+    def test_a_warning_is_reported_though_a_hang_follows(self):
+        found = self.find(crash() | {"verdict": "warned"})
+        self.confirm("7.3", 1, "WARNING: at poll+0x20", hang="it stood still")
+        self.assertEqual((found.outcome, found.report[1:]), ("hung", ["WARNING: at poll+0x20"]))
 
     def test_another_kernels_boots_stay_until_they_are_given_up(self):
         found = self.find(crash())

@@ -121,7 +121,7 @@ TEST(a_rule_moves_to_any_moment_of_its_event)
     assert_has(all, "nth=2\\d\\b.* do drop");
 }
 
-TEST(a_lone_rule_never_waits_for_itself)
+TEST(a_chained_rule_has_another_to_wait_for)
 {
     g_autofree char *all = mutants_of("on cmd nth=1 after=go do fail",
                                       "on cqe after=go do drop");

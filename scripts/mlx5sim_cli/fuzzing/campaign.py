@@ -110,7 +110,8 @@ class Campaign:
     def check_target(self, chosen: target.Target) -> None:
         """Keep a copy of the target, since the findings mean nothing with another workload."""
         copy = self.folder / chosen.path.name
-        if copy.exists() and target.load(str(copy)).plan != chosen.plan:
+        # Until a guest has reached the checkpoint, a workload may need correcting.
+        if self.layout and copy.exists() and target.load(str(copy)).plan != chosen.plan:
             raise UsageError(f"{self.folder} is a campaign with another workload or device than "
                              f"{chosen.path}; resume it with `--target {copy}`, or choose another "
                              "--out")
@@ -145,8 +146,8 @@ class Campaign:
         # One input's wait has ended, but another's in the same function may not.
         if known.dismissed and known.rules != found.rules:
             known = self.findings[found.name] = found
-        if not known.shrunk and len(found.rules) < len(known.rules):
-            known.rules = found.rules
+        if not known.shrunk:
+            known.add_input(found.rules)
         return known is found
 
     def note_progress(self) -> None:

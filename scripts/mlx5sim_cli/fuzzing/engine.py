@@ -84,12 +84,27 @@ def _take_in(campaign: Campaign, progress: Progress, source: Executor, record: R
         progress.announce(f"reached hardening check {record['check']}")
 
 
-def _receive(campaign: Campaign, number: int, source: Executor) -> None:
+@contextmanager
+def _blaming_its_input(campaign: Campaign, job: int) -> Iterator[None]:
     try:
-        source.receive()
+        yield
     except executor.Died as error:
-        error.rules = afl.current_input(campaign, number).read_bytes()
+        path = afl.current_input(campaign, job)
+        error.rules = path.read_bytes() if path.exists() else None
         raise
+
+
+def _attend(campaign: Campaign, job: int, worker: Executor, has_news: bool,
+            afl_has_stopped: bool) -> None:
+    with _blaming_its_input(campaign, job):
+        if has_news:
+            worker.receive()
+        elif afl_has_stopped:
+            # It also stops when its QEMU dies.
+            worker.run("")
+            raise SetupError("\n  ".join(["afl-fuzz has stopped:", *afl.last_words(campaign, job)]))
+        else:
+            worker.check_alive()
 
 
 def fuzz(campaign: Campaign, workers: Sequence[Executor], seconds: float,
@@ -97,6 +112,8 @@ def fuzz(campaign: Campaign, workers: Sequence[Executor], seconds: float,
     progress = Progress(campaign, quiet)
     for each in workers:
         each.listener = partial(_take_in, campaign, progress, each)
+        # It may have been silent for long, while the others booted.
+        each.run("")
     origin, end = time.monotonic() - campaign.seconds, campaign.seconds + seconds
     campaign.note_progress()
     try:
@@ -109,19 +126,16 @@ def fuzz(campaign: Campaign, workers: Sequence[Executor], seconds: float,
                                             min(end, next_save) - campaign.seconds)
                 campaign.seconds = time.monotonic() - origin
                 for number, (each, child) in enumerate(zip(workers, children)):
-                    if each.control in ready:
-                        _receive(campaign, number, each)
-                    elif child.poll() is not None:
-                        raise SetupError("\n  ".join(["afl-fuzz has stopped:",
-                                                      *afl.last_words(campaign, number)]))
+                    _attend(campaign, number, each, each.control in ready, child.poll() is not None)
                 if campaign.seconds >= next_save:
                     next_save = campaign.seconds + SAVE_SECONDS
                     campaign.note_progress()
                     campaign.save()
                     progress.show()
-        for each in workers:
+        for number, each in enumerate(workers):
             # The answer brings the last counts.
-            each.run("")
+            with _blaming_its_input(campaign, number):
+                each.run("")
             each.listener = None
     finally:
         campaign.stability = afl.stability(campaign) or campaign.stability

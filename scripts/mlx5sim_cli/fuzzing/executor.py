@@ -84,6 +84,7 @@ class Executor:
         self.listener: Callable[[Record], None] | None = None
         self._plan = plan
         self._partial = b""
+        self._last_heard = time.monotonic()
         control.settimeout(ANSWER_SECONDS)
 
     def boot(self) -> Record:
@@ -158,12 +159,18 @@ class Executor:
             raise self._death() from error
         if not data:
             raise self._death()
+        self._last_heard = time.monotonic()
         *lines, self._partial = (self._partial + data).split(b"\n")
         records = [json.loads(line) for line in lines]
         if self.listener:
             for record in records:
                 self.listener(record)
         return records
+
+    def check_alive(self) -> None:
+        """One that AFL++ keeps busy sends a record every second."""
+        if time.monotonic() - self._last_heard > ANSWER_SECONDS:
+            raise self._death()
 
     def _send(self, message: object) -> None:
         data = json.dumps(message).encode()

@@ -17,6 +17,7 @@ TITLES = {"crashed": "Crash in", "warned": "Warning in", "spinning": "Endless lo
           "blocked": "Endless wait in"}
 
 GROUPING_FRAMES = 4
+MAX_SPARES = 7
 EXCEPTION_ENTRY = re.compile(r"asm_exc_")
 # What follows is whatever the interrupt happened to meet.
 INTERRUPT_ENTRY = re.compile(r"handle_softirqs|__do_softirq|__handle_irq_event_percpu")
@@ -38,6 +39,12 @@ class Finding:
     confirmed_on: str = ""
     boots: list[tuple[str, bool]] = field(default_factory=list)
     report: list[str] = field(default_factory=list)
+    # Other inputs of a hang, until it is shrunk: one may end where another does not.
+    spares: list[str] = field(default_factory=list)
+
+    def add_input(self, rules: str) -> None:
+        self.rules, *others = sorted(dict.fromkeys([self.rules, *self.spares, rules]), key=len)
+        self.spares = others[:MAX_SPARES] if self.is_hang else []
 
     @property
     def function(self) -> str:

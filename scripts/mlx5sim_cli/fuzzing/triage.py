@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from .. import cache, process, session
+from .. import cache, outcome, process, session
 from ..parts import Parts
 from ..plan import Rules
 from ..progress import say
@@ -68,9 +68,11 @@ def _shrink(each: Finding, campaign: Campaign, executor: Executor) -> None:
         executor.set_patience(1)
         return found is not None and found.is_hang
 
-    if each.is_hang and not lasts(each.rules):
-        each.dismissed = True
-        return
+    if each.is_hang:
+        lasting = next(filter(lasts, [each.rules, *each.spares]), None)
+        each.rules, each.spares, each.dismissed = lasting or each.rules, [], not lasting
+        if each.dismissed:
+            return
     smaller = shrunk(each.rules, repeats)
     # Leaving something out can turn an endless wait into a long one.
     if not each.is_hang or smaller == each.rules or lasts(smaller):
@@ -102,7 +104,10 @@ def _note_boot(each: Finding, result: session.Result) -> None:
             any(re.search(function, line.text) for line in [*result.seen.log, *result.seen.stacks]))
     each.boots.append(boot)
     if not each.report or boot == (each.outcome, each.in_same_function):
-        each.report = [result.verdict.summary, *result.verdict.evidence]
+        # A hang that follows a warning would stand in for it.
+        shown = outcome.judge(replace(result.seen, hang=None))
+        shown = shown if shown.outcome == "warned" else result.verdict
+        each.report = [shown.summary, *shown.evidence]
 
 
 def forget_other_kernels(campaign: Campaign, kernel: str) -> None:
@@ -118,11 +123,13 @@ def confirm_all(campaign: Campaign, target: Target, parts: Parts, boots: int, jo
         cache.write_if_different(reproducer.path(campaign, each), text.encode())
 
     adversarial = campaign.identity.adversarial
-    findings = [each for each in [*campaign.listed(hangs=False), *campaign.listed(hangs=True)]
-                if each.confirmed_on in ("", parts.kernel.name)]
+    listed = [*campaign.listed(hangs=False), *campaign.listed(hangs=True)]
+    findings = [each for each in listed if each.confirmed_on in ("", parts.kernel.name)]
+    if others := sorted({each.confirmed_on for each in listed} - {"", parts.kernel.name}):
+        say(f"{len(listed) - len(findings)} findings keep their boots of kernel "
+            f"{' and '.join(others)}; --confirm-on adds to them, or replaces them")
     for each in findings:
-        if not each.boots:
-            write_scenario(each)
+        write_scenario(each)
     with process.workers(jobs) as pool:
         # A hang takes long to show, and is of less interest.
         pending = [[pool.submit(_boot, each, target, parts, adversarial)
