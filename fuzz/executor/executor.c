@@ -233,11 +233,18 @@ static void on_finish_soon(void)
     }
 }
 
+static void on_extend(void)
+{
+    executor->last_instruction += LAST_INSTRUCTIONS;
+    executor->last_nanosecond += icount_to_ns(LAST_INSTRUCTIONS);
+}
+
 static const ExecutorOps ops = {
     .checkpoint = on_checkpoint,
     .idle = on_idle,
     .finish = on_finish,
     .finish_soon = on_finish_soon,
+    .extend = on_extend,
 };
 
 static void recover_from_reset(void *opaque)

@@ -69,6 +69,7 @@ typedef struct ExecutorOps {
     void (*idle)(void);
     void (*finish)(void);
     void (*finish_soon)(void);
+    void (*extend)(void); /* the limits, so that none cuts a stack short */
 } ExecutorOps;
 
 typedef struct Observer {

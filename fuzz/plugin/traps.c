@@ -66,6 +66,9 @@ static void write_register(struct qemu_plugin_register *handle, uint64_t value)
 /* Does not return.  Frames that it is told to skip are not stored anywhere. */
 static void divert_to_unwinder(bool want_stack)
 {
+    if (want_stack) {
+        executor->extend();
+    }
     unwinding = want_stack;
     unwinder_cookie = 0;
     write_register(arguments[0], 0);          /* store */

@@ -119,6 +119,11 @@ class Confirming(TriageTest):
         self.confirm("7.3", 1, "WARNING: at poll+0x20", hang="it stood still")
         self.assertEqual((found.outcome, found.report[1:]), ("hung", ["WARNING: at poll+0x20"]))
 
+    def test_a_hang_that_exhausts_the_memory_is_no_corruption(self):
+        found = self.find(hang([DROP]))
+        self.confirm("7.3", 1, "Kernel panic - not syncing: System is deadlocked on memory")
+        self.assertEqual((found.outcome, found.is_hang), ("crashed", True))
+
     def test_another_kernels_boots_stay_until_they_are_given_up(self):
         found = self.find(crash())
         self.confirm("kasan", 2, "BUG: KASAN: use-after-free in poll+0x20")

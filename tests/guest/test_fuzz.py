@@ -67,6 +67,19 @@ class Fuzz(GuestTest):
                     self.assertEqual(finding.of_record(record, one.symbols).function, function)
 
     @needs_full
+    def test_no_limit_cuts_a_stack_short(self):
+        warns = "on time at=1us after=go do emit pages ec_function=0xfffe"
+        setup = executor.Setup(ready_parts(), tools.prepare(QEMU), target.load("umr"))
+        with executor.start(setup) as one:
+            one.boot()
+            whole = one.run(warns)
+            stacks = []
+            for instructions in range(1000, whole["instructions"], 2000):
+                one.limit(instructions)
+                stacks.append(one.run(warns)["stack"])
+        self.assertEqual({tuple(stack) for stack in stacks}, {(), tuple(whole["stack"])})
+
+    @needs_full
     def test_a_triple_fault_is_a_crash_and_leaves_no_trace(self):
         ready = ready_parts()
         umr = target.load("umr")

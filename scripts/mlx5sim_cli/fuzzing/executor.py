@@ -119,7 +119,7 @@ class Executor:
 
     def _calibrate(self) -> Record:
         events = self.setup.target.counted_events
-        self._limit(FIRST_RUN_INSTRUCTIONS)
+        self.limit(FIRST_RUN_INSTRUCTIONS)
         record = self.run("".join(f"on {event} prob=0 do emit irq\n" for event in events))
         if record["error"]:
             raise UsageError(f"target {self.setup.target.name}: an 'on' of its menu is wrong: "
@@ -132,12 +132,12 @@ class Executor:
         self.set_patience(1)
         return record
 
-    def _limit(self, instructions: int, idle_nanoseconds: int = IDLE_NANOSECONDS) -> None:
+    def limit(self, instructions: int, idle_nanoseconds: int = IDLE_NANOSECONDS) -> None:
         self._send({"instructions": instructions,
                     "nanoseconds": (instructions << CLOCK_SHIFT) + idle_nanoseconds})
 
     def set_patience(self, factor: int) -> None:
-        self._limit(factor * (HONEST_RUNS * self.honest_instructions + SPARE_INSTRUCTIONS),
+        self.limit(factor * (HONEST_RUNS * self.honest_instructions + SPARE_INSTRUCTIONS),
                     factor * IDLE_NANOSECONDS)
 
     def run(self, rules: str) -> Record:

@@ -16,6 +16,9 @@ OUTCOMES = {"crash": "crashed", "warning": "warned", "hang": "hung"}
 TITLES = {"crashed": "Crash in", "warned": "Warning in", "spinning": "Endless loop in",
           "blocked": "Endless wait in"}
 
+# A panic, but one that only denies service.
+OUT_OF_MEMORY = re.compile(r"Kernel panic .*(deadlocked on memory|Out of memory)")
+
 GROUPING_FRAMES = 4
 MAX_SPARES = 7
 EXCEPTION_ENTRY = re.compile(r"asm_exc_")
@@ -73,7 +76,8 @@ class Finding:
     @property
     def is_hang(self) -> bool:
         """A cold boot can show that a hang is worse, but never that a crash is only a hang."""
-        return KINDS[self.verdict] == "hang" and self.outcome == "hung"
+        return KINDS[self.verdict] == "hang" and (
+            self.outcome == "hung" or any(map(OUT_OF_MEMORY.match, self.report[1:2])))
 
     @property
     def in_same_function(self) -> bool:
