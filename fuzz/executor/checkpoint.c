@@ -17,13 +17,20 @@
 #include "migration/qemu-file.h"
 #include "migration/savevm.h"
 #include "qapi/error.h"
+#include "qemu/bitmap.h"
 #include "qemu/cutils.h"
 #include "qemu/seqlock.h"
 #include "qemu/timer.h"
+#include "qemu/units.h"
 #include "system/cpu-timers-internal.h"
 #include "system/memory.h"
 #include "system/physmem.h"
+#include "system/ramblock.h"
 #include "checkpoint.h"
+
+/* A huge page, which is what the host spends on one stray write. */
+#define CHUNK_SIZE (2 * MiB)
+#define RESTORES_PER_RELEASE 1000
 
 /*
  * What a quiet guest changes.  The chipset is slow to load, and cannot be
@@ -37,6 +44,8 @@ static const char *const restored_sections[] = {
 struct Checkpoint {
     MemoryRegion *ram;
     uint8_t *memory;
+    unsigned long *used_chunks;
+    uint64_t restores;
     GByteArray *devices;
     int64_t instructions;
     int64_t idle_time;
@@ -69,11 +78,13 @@ static void save_memory(Checkpoint *checkpoint)
 
     checkpoint->ram = ram;
     checkpoint->memory = g_malloc0(size);
+    checkpoint->used_chunks = bitmap_new(DIV_ROUND_UP(size, CHUNK_SIZE));
     /* Pages that the guest never used then cost nothing. */
     for (uint64_t offset = 0; offset < size; offset += TARGET_PAGE_SIZE) {
         if (!buffer_is_zero(live + offset, TARGET_PAGE_SIZE)) {
             memcpy(checkpoint->memory + offset, live + offset,
                    TARGET_PAGE_SIZE);
+            set_bit(offset / CHUNK_SIZE, checkpoint->used_chunks);
         }
     }
     memory_region_set_log(ram, true, DIRTY_MEMORY_VGA);
@@ -118,6 +129,19 @@ static void restore_memory(Checkpoint *checkpoint)
         if (found < count) {
             clear_bit(found, bits);
             restore_page(checkpoint, live, base, page++ << TARGET_PAGE_BITS);
+        }
+    }
+}
+
+/* Or a long campaign would come to occupy all of the guest's memory. */
+static void release_unused_memory(Checkpoint *checkpoint)
+{
+    uint64_t chunks = memory_region_size(checkpoint->ram) / CHUNK_SIZE;
+
+    for (uint64_t chunk = 0; chunk < chunks; chunk++) {
+        if (!test_bit(chunk, checkpoint->used_chunks)) {
+            ram_block_discard_range(checkpoint->ram->ram_block,
+                                    chunk * CHUNK_SIZE, CHUNK_SIZE);
         }
     }
 }
@@ -202,5 +226,8 @@ void checkpoint_restore(Checkpoint *checkpoint)
 {
     set_clock(checkpoint->instructions, checkpoint->idle_time);
     restore_memory(checkpoint);
+    if (++checkpoint->restores % RESTORES_PER_RELEASE == 0) {
+        release_unused_memory(checkpoint);
+    }
     restore_devices(checkpoint);
 }

@@ -80,6 +80,25 @@ class Fuzz(GuestTest):
         self.assertEqual({tuple(stack) for stack in stacks}, {(), tuple(whole["stack"])})
 
     @needs_full
+    def test_memory_that_an_input_touched_is_given_back(self):
+        def resident_mib():
+            pages = int(Path(f"/proc/{one.guest.pid}/statm").read_text().split()[1])
+            return pages * os.sysconf("SC_PAGE_SIZE") >> 20
+
+        umr = target.load("umr")
+        with executor.start(executor.Setup(ready_parts(), tools.prepare(QEMU), umr)) as one:
+            one.boot()
+            before = resident_mib()
+            one.set_patience(300)
+            one.run(f"{FIRST} drop\non time at=1us after=go do emit pages num_pages=50000")
+            swollen = resident_mib()
+            for _ in range(1000):
+                one.run("")
+            after = resident_mib()
+        self.assertGreater(swollen - before, 100)
+        self.assertLess(after - before, 40)
+
+    @needs_full
     def test_a_triple_fault_is_a_crash_and_leaves_no_trace(self):
         ready = ready_parts()
         umr = target.load("umr")
