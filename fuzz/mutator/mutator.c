@@ -13,6 +13,7 @@
 #define MAX_ARGUMENTS 16
 #define MAX_REPEATS 8
 #define MAX_TRIES 100
+#define FRESH_START_ODDS 4
 
 struct Mutator {
     GRand *random;
@@ -270,6 +271,10 @@ char *mutator_mutate(Mutator *mutator, GBytes *input, GBytes *other)
     Job job = { mutator, mutator->random, rules, others, NULL };
     unsigned left = 1 + below(job.random, 1 << below(job.random, 4));
 
+    /* An old lie often ends the run before a new one can be told. */
+    if (one_in(job.random, FRESH_START_ODDS)) {
+        g_ptr_array_set_size(rules, 0);
+    }
     for (int try = 0; try < MAX_TRIES && (left || !rules->len); try++) {
         bool changed = rules->len ? ONE_OF(job.random, list_changes)(&job)
                                   : add_rule(&job);

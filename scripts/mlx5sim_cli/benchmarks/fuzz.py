@@ -13,7 +13,8 @@ from ..fuzzing import engine, target, tools
 from ..fuzzing.executor import Setup
 
 TARGET = "umr"
-SECONDS = 60
+# In the first minute, luck with single lies outweighs guidance.
+SECONDS = 180
 LOADVM_SECONDS = 20
 # loadvm reads all of the memory, so the guest has no more than it needs.
 MEMORY_MIB = 256
