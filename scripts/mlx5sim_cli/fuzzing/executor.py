@@ -138,7 +138,7 @@ class Executor:
 
     def set_patience(self, factor: int) -> None:
         self.limit(factor * (HONEST_RUNS * self.honest_instructions + SPARE_INSTRUCTIONS),
-                    factor * IDLE_NANOSECONDS)
+                   factor * IDLE_NANOSECONDS)
 
     def run(self, rules: str) -> Record:
         try:
