@@ -76,7 +76,8 @@ def _layout(args: argparse.Namespace) -> Iterator[Case]:
 
 
 def _qtest(args: argparse.Namespace) -> Iterator[Case]:
-    env = {"QTEST_QEMU_BINARY": str(qemu_build.emulator(args.qemu_src))}
+    env = {"QTEST_QEMU_BINARY": str(qemu_build.emulator(args.qemu_src)),
+           "G_TEST_SRCDIR": str(PROJECT / "tests/qtest")}
     yield from tap.run("mlx5sim-test", [qemu_build.qtest(args.qemu_src), "--tap", "-k"],
                        PROGRAM_SECONDS, env=env)
 

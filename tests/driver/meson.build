@@ -10,9 +10,12 @@ mlx5sim_driver_sources = files(
   'eth.c',
   'frame.c',
   'mkey.c',
+  'notes.c',
   'qp.c',
   'ring.c',
   'tracer.c',
+  'traffic-ethernet.c',
+  'traffic-rdma.c',
   'umr.c',
   'wire.c',
 )

@@ -7,6 +7,7 @@
 #include "qemu/osdep.h"
 #include "hw/pci/pci_regs.h"
 #include "mlx5sim/device.h"
+#include "cable.h"
 #include "card.h"
 
 /* A bottom half has surely run once the main loop has turned this often. */
@@ -164,19 +165,6 @@ static void remove_scratch(void *unused)
     g_clear_pointer(&scratch, g_free);
 }
 
-static int cable[2];
-
-int card_cable(void)
-{
-    return cable[0];
-}
-
-static void close_cable(void *unused)
-{
-    close(cable[0]);
-    close(cable[1]);
-}
-
 /* The command line ends with the card, and differs for each test. */
 static void *prepare_test(GString *command_line, void *test)
 {
@@ -186,10 +174,7 @@ static void *prepare_test(GString *command_line, void *test)
     g_string_append_printf(command_line, ",journal=%s -d guest_errors -D %s",
                            scratch_path("journal"), scratch_path("log"));
     if (strstr(command_line->str, CABLED)) {
-        g_assert_cmpint(socketpair(AF_UNIX, SOCK_STREAM, 0, cable), ==, 0);
-        g_test_queue_destroy(close_cable, NULL);
-        g_string_append_printf(command_line, " -netdev socket,id=cable,fd=%d",
-                               cable[1]);
+        cable_open(command_line);
     }
     return test;
 }

@@ -67,10 +67,9 @@ void expect_guest_error(const char *words);
     static void test_##name(Card *card, Driver *driver)
 #define QTEST(name) QTEST_WITH(name, NULL)
 
-/* The card is on a socket netdev, whose other end is card_cable(). */
+/* The card is on a socket netdev, whose other end is in cable.h. */
 #define CABLED "netdev=cable"
 #define QTEST_CABLED(name) QTEST_WITH(name, CABLED)
-int card_cable(void);
 
 typedef void CardTest(Card *card, Driver *driver);
 void card_add_test(const char *name, const char *properties, CardTest *test);

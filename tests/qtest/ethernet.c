@@ -5,35 +5,9 @@
  */
 
 #include "qemu/osdep.h"
-#include <poll.h>
+#include "cable.h"
 #include "card.h"
 #include "driver/eth.h"
-
-#define PATIENCE_MS 60000
-
-/* A socket netdev puts each frame's length in front of it. */
-static void cable_deliver(Frame frame)
-{
-    g_autofree uint8_t *bytes = g_malloc(4 + frame.size);
-
-    wire_store(bytes, 4, frame.size);
-    memcpy(bytes + 4, frame.bytes, frame.size);
-    g_assert_cmpint(qemu_write_full(card_cable(), bytes, 4 + frame.size), ==,
-                    4 + frame.size);
-}
-
-static void cable_expect(Frame frame)
-{
-    g_autofree uint8_t *found = g_malloc(4 + frame.size);
-    struct pollfd cable = { card_cable(), POLLIN };
-
-    g_assert_cmpint(poll(&cable, 1, PATIENCE_MS), ==, 1);
-    g_assert_cmpint(recv(card_cable(), found, 4, MSG_WAITALL), ==, 4);
-    g_assert_cmpuint(wire_load(found, 4), ==, frame.size);
-    g_assert_cmpint(recv(card_cable(), found, frame.size, MSG_WAITALL), ==,
-                    frame.size);
-    g_assert_cmpmem(found, frame.size, frame.bytes, frame.size);
-}
 
 /* QEMU reads the socket in its own time. */
 static void await_cqe(Cq *cq, const char *fields)

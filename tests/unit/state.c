@@ -6,8 +6,7 @@
 
 #include "driver/eth.h"
 #include "rig/link.h"
-
-#define SAMPLE "state-1.bin"
+#include "rig/sample.h"
 
 /* Work that is under way, in as many forms as possible. */
 typedef struct Work {
@@ -221,24 +220,11 @@ TEST(transfers_go_on_in_another_device)
     cq_expect(link.b.qp->cq, "opcode=RESP_SEND byte_cnt=3000");
 }
 
-/* With MLX5SIM_WRITE_SAMPLES set, this writes the sample first. */
 TEST(stored_state_still_loads_and_works)
 {
-    const char *path = g_test_get_filename(G_TEST_DIST, "samples", SAMPLE,
-                                           NULL);
     g_auto(Work) work = begin_work(rig);
-    g_autoptr(GBytes) stored = NULL;
-    char *bytes;
-    size_t size;
+    g_autoptr(GBytes) stored = sample_read("state-1.bin");
 
-    if (g_getenv("MLX5SIM_WRITE_SAMPLES")) {
-        g_autoptr(GBytes) state = mlx5sim_save(rig->dev);
-
-        g_assert_true(g_file_set_contents(path, g_bytes_get_data(state, NULL),
-                                          g_bytes_get_size(state), NULL));
-    }
-    g_assert_true(g_file_get_contents(path, &bytes, &size, NULL));
-    stored = g_bytes_new_take(bytes, size);
     mlx5sim_reset(rig->dev);
     load(rig, stored);
     finish_work(rig, &work);

@@ -84,3 +84,57 @@ bool memory_copy(Memory *memory, uint64_t address, void *data, size_t size,
     }
     return true;
 }
+
+static int by_number(const void *a, const void *b)
+{
+    uint64_t first = ((Page *)a)->number, second = ((Page *)b)->number;
+
+    return (first > second) - (first < second);
+}
+
+/* For each page: its address, then pairs of a count less one and a byte. */
+GBytes *memory_save(Memory *memory)
+{
+    g_autoptr(GList) pages = g_list_sort(g_hash_table_get_keys(memory->pages),
+                                         by_number);
+    GByteArray *image = g_byte_array_new();
+
+    for (GList *link = pages; link; link = link->next) {
+        uint64_t address = ((Page *)link->data)->number * GUEST_PAGE;
+        uint8_t head[8], bytes[GUEST_PAGE];
+
+        wire_store(head, sizeof(head), address);
+        g_byte_array_append(image, head, sizeof(head));
+        memory_copy(memory, address, bytes, GUEST_PAGE, false);
+        for (size_t done = 0; done < GUEST_PAGE;) {
+            uint8_t pair[] = { 0, bytes[done++] };
+
+            for (; done < GUEST_PAGE && bytes[done] == pair[1] &&
+                   pair[0] < UINT8_MAX; done++) {
+                pair[0]++;
+            }
+            g_byte_array_append(image, pair, sizeof(pair));
+        }
+    }
+    return g_byte_array_free_to_bytes(image);
+}
+
+void memory_load(Memory *memory, GBytes *image)
+{
+    const uint8_t *next = g_bytes_get_data(image, NULL);
+    const uint8_t *end = next + g_bytes_get_size(image);
+
+    while (next < end) {
+        uint64_t address = wire_load(next, 8);
+        uint8_t bytes[GUEST_PAGE];
+
+        next += 8;
+        for (size_t done = 0; done < GUEST_PAGE; next += 2) {
+            memset(bytes + done, next[1], next[0] + 1);
+            done += next[0] + 1;
+        }
+        memory_map(memory, address, GUEST_PAGE);
+        memory_copy(memory, address, bytes, GUEST_PAGE, true);
+        memory->next = MAX(memory->next, address + GUEST_PAGE + GUEST_PAGE);
+    }
+}

@@ -30,4 +30,8 @@ void memory_unmap(Memory *memory, uint64_t address, size_t size);
 bool memory_copy(Memory *memory, uint64_t address, void *data, size_t size,
                  bool write);
 
+/* An image of all pages.  Stored samples fix its format. */
+GBytes *memory_save(Memory *memory);
+void memory_load(Memory *memory, GBytes *image);
+
 #endif

@@ -19,7 +19,7 @@ foreach name : ['add_rules', 'clear_rules', 'gateway_read', 'gateway_write',
 endforeach
 
 rig = declare_dependency(
-  link_with: static_library('rig', rig_sources, 'main.c', 'taps.c',
+  link_with: static_library('rig', rig_sources, 'main.c', 'sample.c', 'taps.c',
                             include_directories: rig_inc,
                             dependencies: core,
                             override_options: 'optimization=0'),
