@@ -11,7 +11,8 @@ handshake = files('workloads/handshake.c')
 shared_library('mlx5sim-handshake', handshake,
                install: true, install_dir: 'lib')
 
-common = static_library('workload', 'workloads/workload.c', handshake,
+common = static_library('workload', 'workloads/workload.c',
+                        'workloads/connect.c', handshake,
                         c_args: '-D_GNU_SOURCE')
 
 workloads = {
@@ -21,9 +22,11 @@ workloads = {
                                             'workloads/exercise-verbs.c'])],
   'fw-trace': [],
   'objects': [],
+  'poll': [],
   'rc': [],
   'socket': [],
   'umr': [threads],
+  'uverbs': [],
 }
 
 foreach name, needs : workloads

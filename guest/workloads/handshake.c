@@ -19,9 +19,7 @@
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
-/* No released header has these two. */
-#define GET_CONTEXT_ATTR_FLAGS 3
-#define GET_CONTEXT_KNOWS_ADVERSARIAL 1
+#include "handshake.h"
 
 /* The kernel refuses a command that is longer than a page. */
 #define MAX_COMMAND_BYTES 4096

@@ -11,13 +11,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "connect.h"
 #include "workload.h"
 
 #define MIB (1 << 20)
 #define DEPTH 16
 #define MESSAGE (MIB / DEPTH)
 #define SMALLEST_MTU 256
-#define GID_INDEX 1
 #define MAX_IDLE_QPS 60000
 #define ACCESS \
     (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE)
@@ -70,46 +70,6 @@ static struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_cq *cq)
     };
 
     return required(ibv_create_qp(pd, &attr), "ibv_create_qp");
-}
-
-static void connect_qp(struct ibv_qp *qp, const struct ibv_qp *peer)
-{
-    static const struct {
-        enum ibv_qp_state state;
-        int mask;
-    } steps[] = {
-        { IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS },
-        { IBV_QPS_RTR, IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-                       IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
-                       IBV_QP_MIN_RNR_TIMER },
-        { IBV_QPS_RTS, IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-                       IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC },
-    };
-    struct ibv_qp_attr attr = {
-        .port_num = 1,
-        .qp_access_flags = ACCESS,
-        .path_mtu = IBV_MTU_1024,
-        .dest_qp_num = peer->qp_num,
-        .max_rd_atomic = DEPTH,
-        .max_dest_rd_atomic = DEPTH,
-        .min_rnr_timer = 12,
-        .timeout = 14,
-        .retry_cnt = 7,
-        .rnr_retry = 7,
-        .ah_attr = {
-            .is_global = true,
-            .port_num = 1,
-            .grh = { .sgid_index = GID_INDEX, .hop_limit = 64 },
-        },
-    };
-
-    require_zero(ibv_query_gid(qp->context, 1, GID_INDEX,
-                               &attr.ah_attr.grh.dgid), "ibv_query_gid");
-    for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
-        attr.qp_state = steps[i].state;
-        require_zero(ibv_modify_qp(qp, &attr, IBV_QP_STATE | steps[i].mask),
-                     "ibv_modify_qp");
-    }
 }
 
 static struct ibv_mr *create_region(struct ibv_pd *pd)
@@ -215,12 +175,12 @@ int main(int argc, char **argv)
     for (unsigned i = 0; i < options.idle_qps; i++) {
         struct ibv_qp *idle = create_qp(pd, link.cq);
 
-        connect_qp(idle, idle);
+        connect_qp(idle, idle, ACCESS);
     }
     link.sender = create_qp(pd, link.cq);
     link.receiver = create_qp(pd, link.cq);
-    connect_qp(link.sender, link.receiver);
-    connect_qp(link.receiver, link.sender);
+    connect_qp(link.sender, link.receiver, ACCESS);
+    connect_qp(link.receiver, link.sender, ACCESS);
     while (round < options.mib ||
            (options.until && access(options.until, F_OK))) {
         seconds += move_one_mib(&link, round++);

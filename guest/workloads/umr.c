@@ -77,7 +77,7 @@ static Options parse_options(int argc, char **argv)
     Options options = { .threads = 1, .rounds = 4, .pages = 1 };
     const Option known[] = {
         { "threads", .number = &options.threads, 1, MAX_THREADS },
-        { "rounds", .number = &options.rounds, 1, MAX_ROUNDS },
+        { "rounds", .number = &options.rounds, 0, MAX_ROUNDS },
         { "pages", .number = &options.pages, 1, MAX_PAGES },
         { "no-rereg", .flag = &options.no_rereg },
         { "keep-going", .flag = &options.keep_going },
