@@ -10,7 +10,7 @@ from . import driver_messages
 from .outcome import OUTCOMES, Observations, Verdict
 from .toml_table import Table
 
-KEYS = ("outcome", "log", "check", "status", "rate", "otherwise", "requires", "skip")
+KEYS = ("outcome", "log", "check", "status", "rate", "otherwise", "requires", "skip", "shut_out")
 # A race fails when its stated rate would give so few hits less often than this.
 IMPLAUSIBLE = 0.001
 
@@ -35,6 +35,8 @@ class Expectation:
     otherwise: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     skip: str | None = None
+    # Whether the reason to skip is that the hardened mode shuts the workload out.
+    shut_out: bool = False
 
     @staticmethod
     def read(table: Table) -> "Expectation":
@@ -42,7 +44,10 @@ class Expectation:
                            table.words("check", driver_messages.load().checks),
                            table.number("status", int, 0, 255), table.number("rate", float, 0, 1),
                            table.words("otherwise", OUTCOMES), read_requirements(table),
-                           table.get("skip", str))
+                           table.get("skip", str) or table.get("shut_out", str),
+                           "shut_out" in table.values)
+        if self.shut_out and (table.trail[1] != "hardened" or len(table.values) > 1):
+            table.refuse("shut_out", "'shut_out' belongs in [expect.hardened], and alone")
         if not self.outcomes and not self.skip:
             table.refuse("outcome", f"[{'.'.join(table.trail)}] needs 'outcome' or 'skip'")
         for key in ("outcome", "otherwise"):

@@ -75,6 +75,15 @@ class Format(ScratchTest):
         self.assertEqual(expect("hardened", kernel("7.3.8")), "the kernel lacks CONFIG_KASAN")
         self.assertEqual(expect("hardened", kernel("7.3.8", "KASAN")).checks, ("2",))
 
+    def test_what_the_mode_shuts_out_is_a_kind_of_skip(self):
+        loaded = self.load(GOOD.partition("[expect.hardened]")[0]
+                           + '[expect.hardened]\nshut_out = "no QP 1"')
+        self.assertEqual(loaded.expectation("hardened", kernel("7.3.8")), "no QP 1")
+        self.assertEqual([key for key, each in loaded.expectations.items() if each.shut_out],
+                         [("hardened", "")])
+        for old in ('skip = "too old"', "status = 1"):
+            self.assertIn("'shut_out' belongs in", self.refused(old, 'shut_out = "no QP 1"'))
+
     def test_mistakes_come_with_position_and_nearest_name(self):
         for old, new, message in (
             ("workload", "worklod", "7:1: unknown key 'worklod'; did you mean 'workload'?"),
