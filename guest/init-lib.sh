@@ -5,6 +5,7 @@
 # The settings of this run, which the host writes into run.conf.
 nics=''              # the devices' PCI addresses
 adversarial=''       # set to switch the hardened mode on
+bounce=''            # set if all streaming DMA is bounced
 keep_grace_period='' # set to leave the fw_fatal reporter as it is
 show_traces=''       # set to show the firmware's traces beside the command
 gdb=''               # set to wait for a debugger before the driver is bound

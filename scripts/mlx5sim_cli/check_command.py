@@ -9,8 +9,8 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from . import (ci_reports, guest_root, machine, options, parts, process, properties, scenario,
-               text_file)
+from . import (ci_reports, dma, guest_root, machine, options, parts, process, properties, rdma_core,
+               scenario, text_file)
 from .errors import EXIT_BAD, EXIT_CANNOT_TELL, EXIT_GOOD, SetupError, UsageError
 from .kernel_debian import NotOffered
 from .progress import printable
@@ -27,6 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", metavar="NAME|GROUP|FILE", nargs="*",
                         help="the scenarios to run (default: the whole catalogue)")
     options.add_guest_options(parser)
+    dma.add_arguments(parser)
+    rdma_core.add_arguments(parser)
     parser.add_argument("--repeat", metavar="N", type=options.integer(1, 1000), default=1,
                         help="run each N times, and show how often each outcome came")
     parser.add_argument("--jobs", metavar="N", type=options.integer(1, 256),
@@ -41,7 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _with_options(chosen: scenario.Scenario, args: argparse.Namespace) -> scenario.Scenario:
     timeout = chosen.plan.timeout if args.timeout is None else args.timeout or None
-    return replace(chosen, plan=replace(chosen.plan, timeout=timeout, warm=not args.cold,
+    path = args.dma if chosen.plan.dma == dma.DIRECT else chosen.plan.dma
+    return replace(chosen, plan=replace(chosen.plan, timeout=timeout, warm=not args.cold, dma=path,
                                         packages=(*chosen.plan.packages, *args.packages)))
 
 
@@ -141,11 +144,15 @@ def _pair(chosen: scenario.Scenario, args: argparse.Namespace) -> list[Trial]:
 
 def _check(scenarios: Sequence[scenario.Scenario], args: argparse.Namespace) -> list[Trial]:
     choices = options.chosen_kernels(args)
+    libraries = rdma_core.prepare(args.rdma_core)
+    scenarios = [replace(each, plan=replace(each.plan, rdma_core=libraries)) for each in scenarios]
     paired = not args.kernel and all(each.bug for each in scenarios)
     if paired:
         rows = [_pair(each, args) for each in scenarios]
     else:
         columns = parts.prepare(choices, args.qemu_src, args.packages)
+        for column in columns:
+            args.dma.check_kernel(column.kernel.name, column.kernel.options)
         rows = [[Trial(each, column, args.adversarial and column.kernel.has_adversarial_mode)
                  for column in columns] for each in scenarios]
     _validate(rows[0][0].parts.qemu, scenarios)

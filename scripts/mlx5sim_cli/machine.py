@@ -16,7 +16,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from . import cache, disk, guest_root, initramfs, kernel_image, process, qemu_arguments, qmp
+from . import (cache, disk, dma, guest_root, initramfs, kernel_image, process, qemu_arguments, qmp,
+               rdma_core)
 from .errors import SetupError, UsageError
 from .network import Network
 from .parts import Parts
@@ -102,6 +103,7 @@ def validate(qemu: Path, plan: Plan) -> None:
 def _guest_settings(plan: Plan) -> dict[str, str]:
     settings = {"nics": " ".join(qemu_arguments.nic_addresses(plan)),
                 "adversarial": "yes" * plan.adversarial,
+                "bounce": "yes" * (plan.dma == dma.BOUNCE),
                 "keep_grace_period": "yes" * plan.keep_grace_period,
                 "show_traces": "yes" * plan.show_traces,
                 "gdb": "yes" * plan.gdb,
@@ -148,7 +150,8 @@ def start(parts: Parts, plan: Plan, extra_arguments: Sequence[str] = (),
             extra_arguments = [*extra_arguments, "-incoming", "defer"]
         archive.write_bytes(initramfs.build(root.busybox, sorted(kernel.glob("boot/*.ko")),
                                             parts.programs, _guest_settings(plan),
-                                            kernel / kernel_image.UPDATES))
+                                            kernel / kernel_image.UPDATES)
+                            + rdma_core.initramfs_part(plan.rdma_core))
         disk.require_room(folder)
         pairs = {name: socket_pair(stack) for name in ("terminal", *qemu_arguments.PORTS)}
         command: list[str | Path] = [

@@ -3,7 +3,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import driver_messages
@@ -20,6 +20,7 @@ CRASH = re.compile(r"BUG: (?!workqueue lockup|sleeping function)|kernel BUG at|O
                    r"kernel tried to execute NX")
 WARN = re.compile(r"WARNING: |UBSAN: |BUG: sleeping function")
 DRIVER = re.compile(r"mlx5_|infiniband ")
+IOMMU_FAULT = re.compile(r"DMAR: \[DMA (Read|Write)")
 
 
 @dataclass
@@ -90,7 +91,18 @@ def _rejection(log: Sequence[Line]) -> tuple[str | None, Sequence[Line]]:
 
 
 def judge(seen: Observations) -> Verdict:
-    """Return the worst outcome that applies."""
+    """Return the worst outcome that applies. The IOMMU's faults come first in its evidence."""
+    verdict = _judge_driver(seen)
+    faults = excerpt([line for line in seen.log
+                      if line.from_kernel and IOMMU_FAULT.match(line.text)], limit=5)
+    if faults and verdict.outcome in ("clean", "accepted", "handled"):
+        verdict = replace(verdict, outcome="handled",
+                          summary="the IOMMU blocked an access, and the device works")
+    return replace(verdict, evidence=[
+        *(fault for fault in faults if fault not in verdict.evidence), *verdict.evidence])
+
+
+def _judge_driver(seen: Observations) -> Verdict:
     check, rejection = _rejection(seen.log)
     errors = excerpt(driver_errors(seen.log))
 

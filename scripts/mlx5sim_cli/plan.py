@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .dma import DIRECT, Dma
 from .network import Network
 
 MAX_NICS = 8
@@ -37,6 +38,9 @@ class Plan:
     show_traces: bool = False
     gdb: bool = False
     network: Network = Network()
+    dma: Dma = DIRECT
+    # An archive from rdma_core.prepare(), to take the place of Debian's libraries.
+    rdma_core: Path | None = None
     # Whether the guest's clock may lag far behind ours, so that a late heartbeat means nothing.
     slow_clock: bool = False
     # Whether to start from a saved guest; and whether this is the guest to be saved.

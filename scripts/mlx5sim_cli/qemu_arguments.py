@@ -74,7 +74,7 @@ def board(plan: Plan, accel: str) -> list[str]:
         "-machine", "q35,smm=off,sata=off,smbus=off,usb=off,i8042=off",
         "-accel", accel, "-cpu", "host" if accel == "kvm" else "qemu64,+rdrand,+x2apic",
         "-smp", str(plan.cpus), "-m", f"{plan.memory_mib}M",
-        "-action", "reboot=shutdown,shutdown=pause"]
+        "-action", "reboot=shutdown,shutdown=pause", *plan.dma.qemu_arguments]
     for number in range(plan.nics):
         properties = {"id": f"nic{number}", "bus": f"slot{number}",
                       **({"netdev": f"net{number}"} if plan.network.cabled else {}),
@@ -98,7 +98,8 @@ def guest(plan: Plan, kernel: Path, initramfs: Path, images: list[Path],
           descriptors: Mapping[str, int]) -> list[str]:
     every_cpu_backtrace = ["panic_print=64"] if plan.cpus > 1 else []
     arguments = ["-kernel", str(kernel), "-initrd", str(initramfs),
-                 "-append", " ".join([*KERNEL_ARGUMENTS, *every_cpu_backtrace]),
+                 "-append", " ".join([*KERNEL_ARGUMENTS, *every_cpu_backtrace,
+                                      *plan.dma.kernel_arguments]),
                  "-device", "virtio-serial-pci,max_ports=6,vectors=2"]
     for name, descriptor in descriptors.items():
         arguments += ["-chardev", option("socket", id=name, fd=descriptor)]

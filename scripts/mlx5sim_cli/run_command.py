@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import (kernel_needs, kernel_symbols, network, options, outcome, parts, properties, session,
-               text_file)
+from . import (dma, kernel_needs, kernel_symbols, network, options, outcome, parts, properties,
+               rdma_core, session, text_file)
 from .errors import UsageError
 from .plan import MAX_CPUS, MAX_NICS, Plan, Rules
 from .progress import printable, say
@@ -25,6 +25,8 @@ SHOWN_EVIDENCE = 25
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] [-- CMD [ARG ...]]"
     options.add_guest_options(parser)
+    dma.add_arguments(parser)
+    rdma_core.add_arguments(parser)
     add = parser.add_argument
     add("--fault", metavar="RULE", dest="rules", action="append", default=[], help="add a rule")
     add("--rules", metavar="FILE", dest="rules", action="append", type=Path,
@@ -81,7 +83,8 @@ def make_plan(args: argparse.Namespace, interactive: bool) -> Plan:
     return Plan(command, tuple(_rules(args.rules)), _properties(args), args.adversarial,
                 tuple(args.packages), args.nics, args.cpus, args.memory, timeout or None,
                 share=None if args.no_share else Path.cwd(), warm=args.warm,
-                show_traces=args.fw_trace, gdb=args.gdb, network=network.chosen(args))
+                show_traces=args.fw_trace, gdb=args.gdb, network=network.chosen(args),
+                dma=args.dma, rdma_core=rdma_core.prepare(args.rdma_core))
 
 
 def _writer(descriptor: int) -> Sink:
@@ -135,6 +138,7 @@ def main(args: argparse.Namespace) -> int:
     [ready] = parts.prepare(choices, args.qemu_src, plan.packages)
     for name in plan.properties:
         properties.check_name(ready.qemu, name, "--property")
+    plan.dma.check_kernel(ready.kernel.name, ready.kernel.options)
     if plan.share:
         kernel_needs.check_share(ready.kernel.name, ready.kernel.options)
     if plan.gdb:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import PROJECT, expectation
+from . import PROJECT, dma, expectation
 from .errors import UsageError, hint
 from .expectation import Expectation
 from .kernels import Kernel
@@ -16,9 +16,10 @@ from .toml_table import Table
 
 CATALOGUE = PROJECT / "scenarios"
 KEYS = ("format", "title", "notes", "cause", "rules", "workload", "cpus", "nics", "timeout",
-        "packages", "keep_grace_period", "requires", "device", "bug", "expect")
+        "packages", "keep_grace_period", "bounce", "iommu", "requires", "device", "bug", "expect")
 CAUSES = ("hardware", "hostile")
-KINDS = ("stock", "hardened")
+OWN_RDMA_CORE = "hardened-rdma-core"
+KINDS = ("stock", "hardened", OWN_RDMA_CORE)
 SERIES = re.compile(r"\d+\.\d+")
 DEFAULT_TIMEOUT_SECONDS = 30.0
 
@@ -43,10 +44,14 @@ class Scenario:
             if side is None:
                 return f"it is not known whether {kernel.release} has the bug of {self.bug.name}"
             kind = side
-        found = self.expectations.get((kind, kernel.series)) or self.expectations.get((kind, ""))
+        kinds = (OWN_RDMA_CORE, kind) if kind == "hardened" and self.plan.rdma_core else (kind,)
+        found = next((self.expectations[each, series] for each in kinds
+                      for series in (kernel.series, "") if (each, series) in self.expectations),
+                     None)
         if found is None:
             return f"nothing is expected of a {kind} {kernel.series} kernel"
-        lacking = [f"CONFIG_{name}" for name in (*self.requires, *found.requires)
+        lacking = [f"CONFIG_{name}"
+                   for name in (*self.requires, *found.requires, *self.plan.dma.kernel_options)
                    if name not in kernel.options]
         return found.skip or (f"the kernel lacks {', '.join(lacking)}" if lacking else found)
 
@@ -103,7 +108,7 @@ def load(path: Path, name: str) -> Scenario:
                 packages=top.words("packages"), nics=top.number("nics", int, 1, MAX_NICS) or 1,
                 cpus=top.number("cpus", int, 1, MAX_CPUS) or 1,
                 timeout=top.number("timeout", float, 1, 86400) or DEFAULT_TIMEOUT_SECONDS,
-                keep_grace_period=bool(top.get("keep_grace_period", bool)))
+                keep_grace_period=bool(top.get("keep_grace_period", bool)), dma=dma.read(top))
     return Scenario(name, top.require("title", str), top.words("cause", CAUSES)[0], plan,
                     {key: device.position(key) for key in device.values},
                     expectation.read_requirements(top),

@@ -5,10 +5,10 @@ from guest_support import HARDENED, GuestTest, needs_full, needs_hardened, needs
 from mlx5sim_cli import kernels, scenario
 
 # Of these groups, only the samples run without --full.
-SAMPLED_GROUPS = ("caps", "cmd", "events", "fuzz", "health", "known-bugs", "rdma", "tracer",
-                  "ulp")
+SAMPLED_GROUPS = ("caps", "cmd", "dma", "events", "fuzz", "health", "known-bugs", "mode", "rdma",
+                  "tracer", "ulp", "user-cq")
 SAMPLES = ("caps/page-size", "cmd/devx-destroy-fails", "events/bad-port", "health/fatal",
-           "tracer/surplus-parameters", "ulp/nvme-error")
+           "tracer/surplus-parameters", "ulp/nvme-error", "user-cq/duplicate")
 
 
 def make_test(name, *options):
