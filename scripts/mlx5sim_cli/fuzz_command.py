@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help=f"{', '.join(target.names())}, or a file (default %(default)s)")
     parser.add_argument("--kernel", metavar="K", default=kernels.DEFAULT,
                         help="the kernel to fuzz (default %(default)s)")
+    options.add_patches(parser)
     parser.add_argument("--adversarial", action="store_true", help="switch the hardened mode on")
     parser.add_argument("--time", metavar="S", type=options.integer(0, 10**8),
                         default=DEFAULT_SECONDS,
@@ -51,11 +52,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _check(args: argparse.Namespace) -> None:
     if args.confirm_on is not None:
         kernels.check_choice(args.confirm_on, "--confirm-on")
-    for choice in (args.kernel, args.confirm_on or args.kernel):
-        options.chosen_kernels(argparse.Namespace(kernel=[choice], adversarial=args.adversarial))
     if args.source and not (args.source / "drivers").is_dir():
         raise UsageError(f"--source: {args.source} is not a Linux tree: it has no drivers/")
     text_file.check_writable(args.json)
+
+
+def _kernels(args: argparse.Namespace) -> list[str]:
+    """Return the choices for fuzzing and for confirming, both with any patches."""
+    built = {choice: options.chosen_kernels(argparse.Namespace(**vars(args) | {"kernel": [choice]}))
+             for choice in dict.fromkeys([args.kernel, args.confirm_on or args.kernel])}
+    return built[args.kernel] + built[args.confirm_on or args.kernel]
 
 
 def _summary(campaign: Campaign) -> dict[str, Any]:
@@ -111,9 +117,10 @@ def _search(campaign: Campaign, setup: Setup, args: argparse.Namespace) -> None:
 def main(args: argparse.Namespace) -> int:
     chosen = target.load(args.target)
     _check(args)
+    choices = _kernels(args)
     host_packages.require(*parts.HOST_PACKAGES, *tools.HOST_PACKAGES)
     built_tools = tools.prepare(args.qemu_src)
-    fuzzed, confirming = parts.prepare([args.kernel, args.confirm_on or args.kernel], args.qemu_src)
+    fuzzed, confirming = parts.prepare(choices, args.qemu_src)
     for name in chosen.properties:
         properties.check_name(fuzzed.qemu, name, f"target {chosen.name}")
     machine.validate(fuzzed.qemu, replace(chosen.plan, rules=chosen.menu_as_rules))

@@ -88,11 +88,31 @@ def _folder(choice: str) -> Path:
 
 def symbols_folder(kernel_folder: Path) -> Path:
     """Name the folder that `fetch_symbols` fills."""
-    return cache.root() / "kernels/symbols" / _package_version(kernel_folder)
+    return cache.root() / "kernels/symbols" / package_version(kernel_folder)
 
 
-def _package_version(kernel_folder: Path) -> str:
+def package_version(kernel_folder: Path) -> str:
     return unquote((kernel_folder / "packages.txt").read_text().split("_")[1])
+
+
+def _archive_with(package: str) -> debian.Archive:
+    archive = next((each for each in _archives() if each.package_names(package)), None)
+    if archive is None:
+        raise SetupError(f"Debian no longer offers {package}")
+    return archive
+
+
+def symvers(kernel_folder: Path) -> Path:
+    """Return the list of a kernel's exports, from its headers package."""
+    package = f"linux-headers-{(kernel_folder / 'release').read_text()}"
+    version = package_version(kernel_folder)
+
+    def fill(target: Path) -> None:
+        _archive_with(package).extract([f"{package}={version}"], target / "deb")
+        _only(target, "deb/usr/src/*/Module.symvers").rename(target / "Module.symvers")
+        cache.remove(target / "deb")
+
+    return cache.entry(cache.folder("kernels", "exports") / version, fill) / "Module.symvers"
 
 
 def fetch_symbols(kernel_folder: Path) -> None:
@@ -101,12 +121,10 @@ def fetch_symbols(kernel_folder: Path) -> None:
     package = f"linux-image-{release}-dbg"
 
     def fill(target: Path) -> None:
-        archive = next((each for each in _archives() if each.package_names(package)), None)
-        if archive is None:
-            raise SetupError(f"Debian no longer offers {package}")
+        archive = _archive_with(package)
         say(f"the symbols of {release} are in a package of about 1 GB; only a part is kept")
         # By version, since a release can be built twice, and then the addresses differ.
-        [deb] = archive.download([f"{package}={_package_version(kernel_folder)}"], target / "deb")
+        [deb] = archive.download([f"{package}={package_version(kernel_folder)}"], target / "deb")
         process.Step(f"unpacking {package}").run(
             ["sh", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar "$@"', deb, "--extract",
              "--no-same-owner", "--directory", target / "deb", "--wildcards", *KEPT_SYMBOLS])

@@ -1,20 +1,49 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Driving the kernel's build system in a work folder that is kept between builds."""
 
-import os
+import re
 import shutil
+import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import PROJECT, cache, kernel_config, process
+from . import PROJECT, cache, disk, kernel_config, process
 from .errors import SetupError
 
 ADVERSARIAL_MODULE = PROJECT / "guest" / "adversarial"
+ADVERSARIAL_NAME = "mlx5sim_adversarial"
 ADVERSARIAL_SYMBOL = "mlx5_is_adversarial"
+HOST_PACKAGES = ("bc", "bison", "flex", "gcc", "kmod", "libc6-dev", "libelf-dev", "make", "patch",
+                 "perl")
 
 # The release and the objects must not depend on who builds, or from which shell.
 ENVIRONMENT = {"ARCH": "x86_64", "LOCALVERSION": "", "MAKEFLAGS": "", "KCONFIG_CONFIG": ".config",
                "KBUILD_BUILD_USER": "mlx5sim", "KBUILD_BUILD_HOST": "mlx5sim"}
+
+SHOWN_ERRORS = 8
+# With the lines of source that GCC shows below it.
+_ERROR = re.compile(r"^(?:.*(?:: (?:fatal )?error: |: undefined reference |No rule to make)"
+                    r"|ERROR: ).*(?:\n +\d* \|.*)*", re.MULTILINE)
+
+
+def exports_adversarial_mode(symvers: Path) -> bool:
+    return symvers.is_file() and ADVERSARIAL_SYMBOL in symvers.read_text().split()
+
+
+def run(step: process.Step, arguments: process.Command, tree: Path,
+        env: Mapping[str, str]) -> None:
+    """Run make. If it fails, show the compiler's errors, which other jobs' lines may follow."""
+    start = step.log.stat().st_size
+    try:
+        step.run(["make", f"-j{process.cores()}", *arguments], cwd=tree, env=env)
+    except SetupError as error:
+        log = step.log.read_bytes()[start:].decode(errors="replace").replace(f"{tree}/", "")
+        lines = list(dict.fromkeys(_ERROR.findall(log)))[:SHOWN_ERRORS]
+        if not lines or disk.advice(str(error)):
+            raise
+        raise SetupError(f"{step.title} failed; from {step.log}:\n"
+                         + textwrap.indent("\n".join(lines), "  ")) from error
 
 
 @dataclass(frozen=True)
@@ -49,7 +78,7 @@ class Build:
         return (self.objects / "include/config/kernel.release").read_text().strip()
 
     def has_adversarial_mode(self) -> bool:
-        return ADVERSARIAL_SYMBOL in (self.objects / "Module.symvers").read_text().split()
+        return exports_adversarial_mode(self.objects / "Module.symvers")
 
     def install(self, target: Path) -> None:
         """Copy out the image and the modules, and below `debug` both again, with their symbols."""
@@ -76,8 +105,7 @@ class Build:
         if running.exists():
             forget_unfinished_targets(self.objects)
         running.touch()
-        self.step.run(["make", f"-j{len(os.sched_getaffinity(0))}", f"O={self.objects}",
-                       *arguments], cwd=self.tree, env=ENVIRONMENT)
+        run(self.step, [f"O={self.objects}", *arguments], self.tree, ENVIRONMENT)
         running.unlink()
 
 

@@ -11,10 +11,15 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
+
+from . import cache, process
 
 Sources = dict[str, Path]
 """For each path inside a tree, the file that holds its content."""
+Contents = Mapping[str, bytes | None]
+"""For some paths inside a tree, what they hold instead; None if there is no such file."""
 
 # A tree that was built in place holds files that would mislead our build.
 _BUILD_PRODUCT = re.compile(r"""
@@ -57,7 +62,51 @@ def list_files(tree: Path, skip: re.Pattern[str] | None = None) -> list[str]:
     return names
 
 
-def update_mirror(mirror: Path, sources: Sources) -> None:
+def with_contents(sources: Sources, contents: Contents, scratch: Path) -> Sources:
+    """Return a tree that has these contents, which are stored in the folder `scratch`."""
+    cache.remove(scratch)
+    write(contents, scratch)
+    for name, content in contents.items():
+        if content is not None and name in sources and _is_executable(sources[name]):
+            (scratch / name).chmod(0o755)
+    return ({name: file for name, file in sources.items() if name not in contents}
+            | {name: scratch / name for name in list_files(scratch)})
+
+
+def write(contents: Contents, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in contents.items():
+        if content is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
+            cache.write_if_different(folder / name, content)
+
+
+def read(file: Path) -> bytes | None:
+    return file.read_bytes() if file.is_file() else None
+
+
+def key(contents: Contents) -> str:
+    return cache.key(*(cache.key(name, *([] if content is None else [content]))
+                       for name, content in sorted(contents.items())))
+
+
+def update_links(mirror: Path, tree: Path, contents: Contents) -> None:
+    """Make `mirror` hold a tree that never changes, with these contents, in no time or space."""
+    record = mirror.with_suffix(".changed")
+    if not record.exists():
+        cache.remove(mirror)
+        # Files are only ever replaced, so the links leave the tree as it is.
+        if process.capture(["cp", "--archive", "--link", tree, mirror])[0]:
+            cache.remove(mirror)
+            process.output(["cp", "--archive", tree, mirror])
+        cache.write_if_different(record, b"[]")
+    earlier = json.loads(record.read_text())
+    cache.write_if_different(record, json.dumps(sorted({*earlier, *contents})).encode())
+    write({**{name: read(tree / name) for name in earlier}, **contents}, mirror)
+
+
+def update_mirror(mirror: Path, sources: Sources, keep_objects: bool = False) -> None:
     """Make the folder `mirror` hold exactly `sources`."""
     mirror.mkdir(parents=True, exist_ok=True)
     index = mirror.with_suffix(".index")
@@ -69,18 +118,18 @@ def update_mirror(mirror: Path, sources: Sources) -> None:
     # update.
     index.unlink(missing_ok=True)
 
-    present = set(list_files(mirror))
+    present = set(list_files(mirror, _BUILD_PRODUCT if keep_objects else None))
     for name in present - sources.keys():
         (mirror / name).unlink()
     stamps = {}
     for name, source in sources.items():
-        stamps[name] = _stamp(source)
+        stamps[name] = stamp(source)
         if name not in present or known.get(name) != stamps[name]:
             _copy_if_different(source, mirror / name)
     index.write_text(json.dumps(stamps))
 
 
-def _stamp(file: Path) -> str:
+def stamp(file: Path) -> str:
     status = file.lstat()
     return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
 

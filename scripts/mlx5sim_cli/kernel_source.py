@@ -5,8 +5,9 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
-from . import cache, debian, host_packages, process
+from . import cache, debian, host_packages, kernel_mirror, process
 from .errors import UsageError, hint
 
 PACKAGE_PREFIX = "linux-source-"
@@ -18,6 +19,17 @@ class Source:
     """Only ever read."""
     key: str
     origin: str
+
+    @property
+    def version(self) -> str | None:
+        """That of Debian's package."""
+        return unquote(self.origin.split("_")[1]) if self.key.startswith("debian-") else None
+
+    def identity(self) -> str:
+        """Return a key that changes whenever a file does."""
+        return self.version or cache.key(*(
+            f"{name} {kernel_mirror.stamp(file)}"
+            for name, file in sorted(kernel_mirror.list_sources(self.tree).items())))
 
 
 def find(text: str) -> Source:

@@ -57,8 +57,14 @@ class Frame:
 
 
 def files(kernel: Kernel) -> dict[str, Path]:
-    """Find vmlinux and the modules, by name. Debian's are there once they have been downloaded."""
+    """Find vmlinux and the modules, by name. Debian's are there once they have been downloaded.
+
+    Modules that were rebuilt for a patch are always there, even without vmlinux.
+    """
     top = kernel.unstripped
+    if top and kernel.base:
+        return files(kernel.base) | {kernel_image.module_name(path): path
+                                     for path in sorted(top.glob("*.ko"))}
     if top is None or not (top / VMLINUX).is_file():
         return {}
     modules = kernel_tree.modules(top).values() if (top / ".config").exists() else top.rglob("*.ko")
@@ -67,6 +73,8 @@ def files(kernel: Kernel) -> dict[str, Path]:
 
 def require(kernel: Kernel) -> dict[str, Path]:
     """Like `files`, but download Debian's, and refuse a kernel that has no debug information."""
+    if kernel.base:
+        return require(kernel.base) | files(kernel)
     if "DEBUG_INFO" not in kernel.options:
         raise SetupError(f"kernel {kernel.name} has no debug information; build it with "
                          "CONFIG_DEBUG_INFO_DWARF_TOOLCHAIN_DEFAULT")

@@ -8,12 +8,15 @@ travel in the initramfs, and hide their older selves.
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from . import cache, host_packages, kernel_config, kernel_image, kernel_needs, process
+from . import (annex, cache, host_packages, kernel_config, kernel_image, kernel_make, kernel_needs,
+               process)
 from .errors import SetupError
+from .kernel_updates import Updates
 from .progress import say
 
 IMAGE = "arch/x86/boot/bzImage"
@@ -30,6 +33,16 @@ def check(tree: Path) -> None:
     for name in (IMAGE, ".config", RELEASE):
         if not (tree / name).is_file():
             raise SetupError(f"--kernel: {tree} is not a built x86 kernel tree: it has no {name}")
+
+
+def source(tree: Path) -> Path:
+    """After `make O=DIR`, DIR links to the source."""
+    return (tree / "source" if (tree / "source").is_symlink() else tree).resolve()
+
+
+def has_adversarial_mode(tree: Path) -> bool:
+    return (kernel_make.exports_adversarial_mode(tree / "Module.symvers")
+            and "KRETPROBES" in kernel_config.enabled_options(tree / ".config"))
 
 
 def modules(tree: Path) -> dict[str, Path]:
@@ -57,8 +70,24 @@ def prepare(tree: Path) -> Path:
         if not _update(target, tree, release, family, files, stamps):
             _pack(target, tree, release, files)
             (target / f"{family}.json").write_text(json.dumps(stamps))
+        if helper:
+            _add_adversarial_module(target, tree)
 
-    return kernel_image.packed([family, kernel_image.stamp(tree / IMAGE), *stamps.values()], fill)
+    helper = cache.files_under(kernel_make.ADVERSARIAL_MODULE) if has_adversarial_mode(tree) else []
+    return kernel_image.packed([family, kernel_image.stamp(tree / IMAGE), *stamps.values(),
+                                *(cache.key(file.read_bytes()) for file in helper)], fill)
+
+
+def _add_adversarial_module(target: Path, tree: Path) -> None:
+    """Build it as any external module is built, which writes nothing to the tree."""
+    options = kernel_config.enabled_options(tree / ".config")
+    tools = ["LLVM=1" if "LD_IS_LLD" in options else "CC=clang"] * ("CC_IS_CLANG" in options)
+    step = process.Step(f"building the module behind --adversarial for {tree}")
+    with tempfile.TemporaryDirectory(dir=annex.build_folder("kernels", "work")) as folder:
+        shutil.copytree(kernel_make.ADVERSARIAL_MODULE, folder, dirs_exist_ok=True)
+        kernel_make.run(step, [f"M={folder}", *tools, "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"],
+                        tree, {"MAKEFLAGS": ""})
+        Updates(target).add(Path(folder, f"{kernel_make.ADVERSARIAL_NAME}.ko"))
 
 
 def _copy_modules(files: Mapping[str, Path], installed: Path) -> None:

@@ -4,17 +4,38 @@
 import json
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import cache, kernel_config, kernel_debian, kernel_image, kernel_tree
+from . import (cache, kernel_config, kernel_debian, kernel_image, kernel_mirror, kernel_source,
+               kernel_tree)
 from .errors import SetupError, UsageError, hint
 from .progress import say
 
 DEFAULT = "7.3"
 TESTED_SERIES = ("7.3", "6.12", "6.1")
 DEBIAN_CHOICE = re.compile(r"\d+\.\d+(\.\d+)?")
+# Followed by a key, this chooses what kernel_patched has built.
+PATCHED = "patched:"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a kernel was built from."""
+
+    source: kernel_source.Source
+    # The files that differed from the source.
+    contents: kernel_mirror.Contents
+    kasan: bool = False
+    # As kernel.json lists them.
+    patches: Sequence[object] = ()
+
+    def read(self, path: str) -> bytes | None:
+        if path in self.contents:
+            return self.contents[path]
+        return kernel_mirror.read(self.source.tree / path)
 
 
 @dataclass(frozen=True)
@@ -30,10 +51,29 @@ class Kernel:
     version: str | None = None
     # What `kernel build --revert` has taken out.
     reverted: tuple[str, ...] = ()
+    # What `prepare` was given.
+    choice: str = ""
+    # If only some modules were rebuilt for a patch: the kernel that all the rest is from,
+    base: "Kernel | None" = None
+    # and the options that are left out, since their modules would have to be rebuilt too.
+    stale: frozenset[str] = frozenset()
 
     @property
     def series(self) -> str:
         return ".".join(re.findall(r"\d+", self.release)[:2])
+
+    def source(self, path: str) -> Path | None:
+        """Find a source file as this kernel was built from it. Debian's source is downloaded."""
+        try:
+            found = origin(self.choice or self.name)
+        except (SetupError, UsageError):
+            return None
+        if (DEBIAN_CHOICE.fullmatch(self.choice)
+                and found.source.version != kernel_debian.package_version(self.folder)):
+            return None
+        made = _made(self.choice)
+        file = (made / "source" if made and path in found.contents else found.source.tree) / path
+        return file if file.is_file() else None
 
 
 def _built(name: str) -> Path:
@@ -44,19 +84,55 @@ def built_names() -> list[str]:
     return sorted(path.parent.name for path in _built("").glob("[!.]*/kernel.json"))
 
 
+def _made(choice: str) -> Path | None:
+    """Return the folder of a kernel from `kernel build` or `--patch`."""
+    if re.fullmatch(PATCHED + r"\w+", choice):
+        return cache.root() / "kernels/patched" / choice.removeprefix(PATCHED)
+    return _built(choice) if choice in built_names() else None
+
+
 def _description(choice: str) -> dict[str, Any]:
-    """Read what `kernel build` wrote about a kernel; nothing, for any other."""
-    if choice not in built_names():
+    """Read what was written about a kernel that we made; nothing, for any other."""
+    folder = _made(choice)
+    if folder is None:
         return {}
-    path = _built(choice) / "kernel.json"
+    path = folder / "kernel.json"
     try:
         return dict(json.loads(path.read_text()))
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, FileNotFoundError) as error:
         raise SetupError(f"{path} is damaged; build the kernel again") from error
 
 
 def has_adversarial_mode(choice: str) -> bool:
-    return bool(_description(choice).get("adversarial"))
+    if _made(choice) or DEBIAN_CHOICE.fullmatch(choice):
+        return bool(_description(choice).get("adversarial"))
+    return kernel_tree.has_adversarial_mode(Path(choice))
+
+
+def source_tree(choice: str) -> Path | None:
+    """Return the user's own tree that a kernel was built from, if it was."""
+    if _made(choice):
+        source = Path(_description(choice).get("source", ""))
+        return source if source.is_absolute() else None
+    return None if DEBIAN_CHOICE.fullmatch(choice) else kernel_tree.source(Path(choice))
+
+
+def origin(choice: str) -> Origin:
+    """Find what a kernel was built from. Debian's source is downloaded the first time."""
+    folder, description, tree = _made(choice), _description(choice), source_tree(choice)
+    if tree and not (tree / "Kconfig").is_file():
+        raise SetupError(f"the source of kernel {choice} is not in {tree}")
+    series = re.search(r"\d+\.\d+", description.get("source", choice))
+    source = kernel_source.find(str(tree) if tree or not series else series[0])
+    if folder is None:
+        return Origin(source, {})
+    if source.origin != description.get("source") or (
+            description.get("patches") and not (folder / "source").is_dir()):
+        raise SetupError(f"the source of kernel {choice} has not been kept; build it again")
+    kept = kernel_mirror.list_files(folder / "source") if (folder / "source").is_dir() else []
+    return Origin(source, {name: kernel_mirror.read(folder / "source" / name)
+                           for name in (*kept, *description.get("removed", ()))},
+                  bool(description.get("kasan")), description.get("patches", ()))
 
 
 def reverted_commits(choice: str) -> tuple[str, ...]:
@@ -66,7 +142,7 @@ def reverted_commits(choice: str) -> tuple[str, ...]:
 
 def check_choice(choice: str, option: str = "--kernel") -> None:
     """Refuse what cannot be a kernel, before anything is downloaded or built."""
-    if choice in built_names() or DEBIAN_CHOICE.fullmatch(choice):
+    if _made(choice) or DEBIAN_CHOICE.fullmatch(choice):
         return
     if not choice or not Path(choice).is_dir():
         raise UsageError(f"{option}: '{choice}' is not a Debian series, a built kernel or a folder"
@@ -76,22 +152,31 @@ def check_choice(choice: str, option: str = "--kernel") -> None:
 
 def prepare(choice: str) -> Kernel:
     check_choice(choice)
-    if choice in built_names():
-        folder, unstripped = _from_built(_built(choice)), _built(choice) / "debug"
+    made, description = _made(choice), _description(choice)
+    base = prepare(description["base"]) if "base" in description else None
+    if made:
+        folder, unstripped = made if base else _from_built(made, choice), made / "debug"
     elif DEBIAN_CHOICE.fullmatch(choice):
         folder = kernel_debian.prepare(choice)
         unstripped = kernel_debian.symbols_folder(folder)
     else:
         unstripped = Path(choice).resolve()
         folder = kernel_tree.prepare(unstripped)
-    return Kernel(choice, folder, (folder / "release").read_text(),
-                  kernel_config.enabled_options(folder / "config"), has_adversarial_mode(choice),
-                  unstripped, kernel_config.version(folder / "config"), reverted_commits(choice))
+    stale = frozenset(description.get("stale", ()))
+    options = kernel_config.enabled_options(folder / "config")
+    return Kernel(_name(choice), folder, (folder / "release").read_text(), options - stale,
+                  has_adversarial_mode(choice), unstripped,
+                  kernel_config.version(folder / "config"), reverted_commits(choice), choice, base,
+                  options & stale)
 
 
-def _from_built(built: Path) -> Path:
+def _name(choice: str) -> str:
+    return str(_description(choice)["name"]) if choice.startswith(PATCHED) else choice
+
+
+def _from_built(built: Path, choice: str) -> Path:
     def fill(target: Path) -> None:
-        say(f"preparing kernel {built.name}")
+        say(f"preparing kernel {_name(choice)}")
         shutil.copytree(built / "lib", target / "tree/lib", symlinks=True)
         kernel_image.assemble(target, built / "vmlinuz", built / "config",
                               json.loads((built / "kernel.json").read_text())["release"])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from . import PROGRAM, kernels
+from . import kernels
 from .errors import UsageError, hint
 
 
@@ -65,10 +65,23 @@ def add_qemu_source(parser: argparse.ArgumentParser) -> None:
                         help="QEMU to build: 11.1 (default), 10.0, or a source tree")
 
 
+def add_patches(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--patch", metavar="PATCH", action="append", default=[],
+                        help="patch the kernel: a file, mailbox, folder or git range; repeatable")
+    add_rebuild(parser)
+
+
+def add_rebuild(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rebuild", metavar="MODULE[,MODULE]", action="extend", default=[],
+                        type=lambda text: text.split(","),
+                        help="more modules to rebuild for patched headers, or 'protocols'")
+
+
 def add_guest_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kernel", metavar="K", action="append", default=[],
                         help="a Debian series or version, a built name, or a build tree "
                              f"(default {kernels.DEFAULT})")
+    add_patches(parser)
     parser.add_argument("--adversarial", action="store_true",
                         help="switch the hardened mode on, in each kernel that has it")
     parser.add_argument("--with", metavar="PKG[,PKG]", dest="packages", action="extend", default=[],
@@ -81,10 +94,22 @@ def add_guest_options(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_kernels(args: argparse.Namespace) -> list[str]:
+    """Check what --kernel names, and build each with any --patch."""
     choices = list(dict.fromkeys(args.kernel)) or [kernels.DEFAULT]
     for choice in choices:
         kernels.check_choice(choice)
+    names = " or ".join(choices)
+    if getattr(args, "patch", None):
+        # Here, so that commands without patches do not wait for the mail parser to load.
+        from . import kernel_patched
+        # `check` takes no --kernel to mean that a known bug is to choose its own.
+        choices = args.kernel = [kernel_patched.choose(choice, args.patch, args.rebuild)
+                                 for choice in choices]
+        names += " with these patches"
+    elif getattr(args, "rebuild", None):
+        raise UsageError("--rebuild needs --patch")
     if args.adversarial and not any(map(kernels.has_adversarial_mode, choices)):
-        raise UsageError(f"--adversarial: no hardened mode in kernel {' or '.join(choices)}; build "
-                         f"one with `{PROGRAM} kernel build 7.3 --name hardened --patch ...`")
+        raise UsageError(f"--adversarial: no hardened mode in kernel {names}; that takes a "
+                         "driver that exports mlx5_is_adversarial, as from --patch, and "
+                         "CONFIG_KRETPROBES")
     return choices

@@ -53,6 +53,8 @@ class Scenario:
         lacking = [f"CONFIG_{name}"
                    for name in (*self.requires, *found.requires, *self.plan.dma.kernel_options)
                    if name not in kernel.options]
+        if kernel.stale.intersection((*self.requires, *found.requires)) and not found.skip:
+            return f"{', '.join(lacking)} must be rebuilt for the patches; add --rebuild protocols"
         return found.skip or (f"the kernel lacks {', '.join(lacking)}" if lacking else found)
 
 

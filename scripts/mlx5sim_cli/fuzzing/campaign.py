@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import cache, text_file
+from .. import cache, kernel_image, text_file
 from ..errors import UsageError
 from ..plan import Rules
 from . import finding, target
@@ -34,7 +34,7 @@ class Identity:
     target: str
     kernel: str
     release: str
-    # A key of the kernel's image.
+    # A key of the kernel's image, and of any rebuilt modules.
     image: str
     adversarial: bool
     blind: bool
@@ -46,8 +46,9 @@ class Identity:
 
 def identity_of(setup: Setup, blind: bool) -> Identity:
     kernel = setup.parts.kernel
+    files = [kernel.folder / "kernel", *cache.files_under(kernel.folder / kernel_image.UPDATES)]
     return Identity(setup.target.name, kernel.name, kernel.release,
-                    cache.key((kernel.folder / "kernel").read_bytes()), setup.adversarial, blind)
+                    cache.key(*(file.read_bytes() for file in files)), setup.adversarial, blind)
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Which modules a change reaches, and whether it leaves the code in vmlinux as it is."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import kernel_includes
+from .errors import SetupError
+from .kernel_kbuild import BUILT_IN, Kbuild
+from .kernel_mirror import Contents, read
+from .kernel_modules import Workshop
+
+# Beyond these, a whole build is not much slower than finding out.
+MOST_FILES = 3000
+MOST_COMPARED = 40
+
+_NOT_COMPILED = re.compile(r"(Documentation|LICENSES|samples|tools/(?!objtool)|arch/(?!x86/)\w+/)"
+                           r"|(MAINTAINERS|CREDITS|README|\.mailmap)$|.*(\.rst|\.txt|\.gitignore)$")
+# The compiler's command line includes these.
+_EVERYWHERE = re.compile(r"include/linux/(kconfig|compiler[\w-]*)\.h")
+# These headers keep to their own prefixes, so code that has none of those words cannot use them.
+# That spares compiling all of security/, which gets ib_verbs.h through lsm_audit.h.
+_RDMA_HEADER = re.compile(r"include/((uapi/)?rdma|linux/mlx5)/")
+_RDMA_WORD = re.compile(rb"^(?!\s*#\s*include).*?\b_*(ib_|ibdev|rdma_|uverbs_|mlx5)",
+                        re.IGNORECASE | re.MULTILINE)
+
+
+class NeedsWholeBuild(Exception):
+    """Rebuilding modules is not enough, for the reason given."""
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Modules by their paths in the tree."""
+
+    edited: list[str]
+    """Those whose own files change."""
+    affected: list[str]
+    """Those, and all that include a changed header."""
+
+
+def find(shop: Workshop, check_out: Callable[[Contents], None], after: Contents) -> Reach:
+    """`check_out` makes the workshop's tree the kernel's source with some contents replaced."""
+    changed = [name for name in after if not _NOT_COMPILED.match(name)]
+    makefiles = [name for name in changed if os.path.basename(name) in ("Makefile", "Kbuild")]
+    code = [name for name in changed if name.endswith((".c", ".h"))]
+    for name in changed:
+        if (name not in (*makefiles, *code) or _EVERYWHERE.fullmatch(name)
+                or not name.startswith(tuple(f"{top}/" for top in kernel_includes.CODE))):
+            raise NeedsWholeBuild(f"{name} can affect any part of the kernel")
+    check_out(after)
+    kbuild = Kbuild(shop.tree, shop.objects)
+    try:
+        reached = _reached(shop.tree, kbuild, code)
+        owners = {name: kbuild.owners(name) for name in reached if not name.endswith(".h")}
+        edited = {module for name in makefiles for module in _made_by(kbuild, name)}
+    except SetupError as error:
+        raise NeedsWholeBuild(f"the makefiles cannot be read one by one: {error}") from error
+    built_in = [name for name, found in owners.items() if BUILT_IN in found]
+    for name in built_in:
+        if name in after:
+            raise NeedsWholeBuild(f"{name} is built in")
+    _compare(shop, check_out, after, [name for name in built_in
+                                      if _may_use(shop.tree, name, reached, after)])
+    affected = {module for found in owners.values() for module in found} - {BUILT_IN}
+    edited |= {module for name in code for module in owners.get(name, ())}
+    edited |= {module for module in affected for name in code
+               if name.endswith(".h") and name.startswith(os.path.dirname(module) + "/")}
+    return Reach(sorted(edited), sorted(affected | edited))
+
+
+def _reached(tree: Path, kbuild: Kbuild, code: list[str]) -> Mapping[str, set[str]]:
+    # Reading the whole tree takes seconds, and a file that is compiled is not also included.
+    if all(name.endswith(".c") and kbuild.owners(name) for name in code):
+        return {name: set() for name in code}
+    reached = kernel_includes.includers(tree, code, MOST_FILES)
+    if reached is None:
+        raise NeedsWholeBuild(f"the changed headers reach more than {MOST_FILES} files")
+    return reached
+
+
+def _made_by(kbuild: Kbuild, makefile: str) -> set[str]:
+    """Name the modules with an object below a makefile, whose flags may have changed."""
+    folder, entered = os.path.dirname(makefile), kbuild.entered(makefile)
+    owners = {owner for each in entered.values() for name, found in each.owners.items()
+              if name.startswith(f"{folder}/") for owner in found}
+    if BUILT_IN in owners or (folder in entered and entered[folder].subfolders):
+        raise NeedsWholeBuild(f"{makefile} builds more than the modules of one folder")
+    return owners
+
+
+def _may_use(tree: Path, source: str, reached: Mapping[str, set[str]], after: Contents) -> bool:
+    files = kernel_includes.closure([source], reached)
+    return any(name in after or _RDMA_WORD.search(read(tree / name) or b"")
+               for name in files if not _RDMA_HEADER.match(name))
+
+
+def _compare(shop: Workshop, check_out: Callable[[Contents], None], after: Contents,
+             sources: Iterable[str]) -> None:
+    """Compile built-in files with and without the change, which must make no difference."""
+    objects = sorted(str(Path(name).with_suffix(".o")) for name in sources)
+    if len(objects) > MOST_COMPARED:
+        raise NeedsWholeBuild(f"{len(objects)} built-in files include a changed header")
+    if not objects:
+        return
+
+    def machine_code(contents: Contents) -> dict[str, str]:
+        check_out(contents)
+        shop.compile(objects)
+        return shop.machine_code(objects)
+
+    try:
+        old = machine_code({})
+    except SetupError as error:
+        raise NeedsWholeBuild("built-in files that include a changed header cannot be compiled "
+                              "on their own") from error
+    new = machine_code(after)
+    if differing := [name for name in objects if old[name] != new[name]]:
+        raise NeedsWholeBuild(f"the code of {', '.join(differing)}, which is built in, changes")
