@@ -31,6 +31,7 @@ endif
 
 if fuzzer
   subdir('fuzz')
+  subdir('plugin')
 endif
 
 if get_option('tests')

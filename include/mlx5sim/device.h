@@ -42,9 +42,10 @@ typedef struct Mlx5simStats {
     uint64_t leaked_objects;
     uint64_t guest_errors;
     uint64_t traces;
-    /* These two tell the present. */
+    /* These tell the present. */
     uint64_t held;
     uint64_t objects;
+    uint64_t held_cpus;
 } Mlx5simStats;
 
 typedef struct Mlx5simObjectInfo {

@@ -24,6 +24,9 @@ typedef struct Mlx5simRuleInfo {
     char *name; /* or NULL */
     uint64_t matched;
     uint64_t fired;
+    /* The place of a rule "on code"; or NULL. */
+    char *symbol;
+    char *source;
 } Mlx5simRuleInfo;
 
 /* Add all the rules in @text, or none.  Errors begin "@source:LINE:COL: ". */

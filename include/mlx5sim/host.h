@@ -64,6 +64,18 @@ typedef struct Mlx5simHost {
 
     /* An injection was made; @rule repeats it. */
     void (*injected)(void *opaque, const char *rule);
+
+    /* The rest is for a host that sees the CPUs, as in cpu.h; or else NULL. */
+
+    /*
+     * Find the @physical address behind a DMA @address, and pass the driver's
+     * loads and stores in its page to the device.  False if it is not memory.
+     */
+    bool (*watch)(void *opaque, uint64_t address, uint64_t *physical);
+    /* Read watched memory as a CPU would, so that no IOMMU objects. */
+    void (*peek)(void *opaque, uint64_t physical, void *data, size_t size);
+    /* A hold of @cpu has ended. */
+    void (*resume)(void *opaque, unsigned cpu);
 } Mlx5simHost;
 
 #endif

@@ -12,7 +12,8 @@ from .tap import Case
 
 HOST_PACKAGES = ("clang-tidy", "flake8", "mypy", "perl", "shellcheck",
                  *guest_programs.HOST_PACKAGES)
-FOLDERS = (".ci", "explain", "fuzz", "guest", "hw", "include", "packaging", "scripts", "tests")
+FOLDERS = (".ci", "explain", "fuzz", "guest", "hw", "include", "packaging", "plugin", "scripts",
+           "tests")
 
 # What checkpatch cannot be told: a macro that makes a table's row takes no parentheses, and
 # __has_include is not about an architecture.

@@ -18,6 +18,8 @@ static const Format event_formats[EVENT_COUNT] = {
     [EVENT_IRQ] = FORMAT_irq,
     [EVENT_TRACE] = FORMAT_tracer_event,
     [EVENT_PACKET] = FORMAT_packet,
+    [EVENT_READ] = FORMAT_registers,
+    [EVENT_FETCH] = FORMAT_cqe,
 };
 
 static void append_time(GString *text, const char *keyword)
@@ -80,7 +82,11 @@ static void append_trigger(GString *text, unsigned event, Format format)
 {
     if (event == EVENT_TIME) {
         append_time(text, ANY_WORD("at", "every"));
-    } else if (one_in(8)) {
+    } else if (event == EVENT_CODE) {
+        g_string_append(text, ANY_WORD(" symbol=f", " symbol=f source=\"x\""));
+    } else if (event == EVENT_FETCH) {
+        g_string_append(text, ANY_WORD(" entry=cqe", " entry=cqe field=qpn"));
+    } else if (event != EVENT_READ && one_in(8)) {
         g_string_append_printf(text, " queue=%s", any_name(SET_ROLE));
     } else if (one_in(6)) {
         append_term(text, format, "!=");
@@ -119,7 +125,9 @@ static void append_emit(GString *text, unsigned event)
 static void append_action(GString *text, unsigned event, Format format)
 {
     unsigned action = any_named_value(SET_ACTION);
-    bool alters = event != EVENT_TIME && event != EVENT_DONE;
+    bool alters = event != EVENT_TIME && event != EVENT_DONE &&
+                  (event != EVENT_CODE || action == ACTION_HOLD);
+    bool only_edits = event == EVENT_READ || event == EVENT_FETCH;
 
     if (action == ACTION_STATE) {
         g_string_append(text, "state");
@@ -127,9 +135,9 @@ static void append_action(GString *text, unsigned event, Format format)
         append_delay(text, "delay");
     } else if (action == ACTION_EMIT || !alters) {
         append_emit(text, event);
-    } else if (action == ACTION_DROP) {
+    } else if (action == ACTION_DROP && !only_edits) {
         g_string_append(text, "drop");
-    } else if (action == ACTION_HOLD && event != EVENT_TRACE) {
+    } else if (action == ACTION_HOLD && event != EVENT_TRACE && !only_edits) {
         g_string_append(text, ANY_WORD("hold", "hold", "hold until=a"));
         append_delay(text, "for");
     } else if (action == ACTION_FAIL &&

@@ -22,6 +22,7 @@
 
 typedef struct ObjectStore ObjectStore;
 typedef struct Faults Faults;
+typedef struct Fetches Fetches;
 typedef struct Firmware Firmware;
 typedef struct Wire Wire;
 typedef struct Port Port;
@@ -54,6 +55,7 @@ struct Mlx5sim {
 
     ObjectStore *objects;
     Faults *faults;
+    Fetches *fetches; /* NULL unless the driver's loads are watched */
     Wire *wire;
     Port *port;
     Roce *roce;

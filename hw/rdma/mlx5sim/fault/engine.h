@@ -38,6 +38,11 @@ static inline uint64_t next_random(uint64_t *state)
     return z ^ z >> 31;
 }
 
+static inline bool held_is_cpu(const Held *held)
+{
+    return held->as == HELD_LATE && held->kind == EVENT_CODE;
+}
+
 /* rules.c */
 void mlx5_fault_signal(Mlx5sim *dev, const char *name);
 void mlx5_fault_plan_time_rules(Faults *faults);

@@ -20,12 +20,29 @@ typedef struct Event {
     ObjectId subject; /* what @this means */
     int32_t variant;
     bool only_by_variant; /* rules that do not name it pass it by */
-    uint32_t place; /* the command slot, or the entry's index in its ring */
+    uint32_t place; /* the command slot, the index in a ring, or the CPU */
     uint8_t *bytes;
     uint32_t size;
     const uint8_t *request; /* the input, for the events of a command */
     uint32_t request_size;
+
+    /* For a read or a fetch: which of the bytes the guest takes. */
+    uint32_t read_start;
+    uint32_t read_end;
+    uint8_t entry; /* the EVENT_* that wrote what is fetched */
+
+    /* For code: the place, as rules name it. */
+    const char *symbol;
+    const char *source;
 } Event;
+
+/* How an entry of @kind lies in the guest's memory. */
+static inline Format entry_format(unsigned kind)
+{
+    return kind == ENTRY_CQE ? FORMAT_cqe :
+           kind == ENTRY_EQE ? FORMAT_eqe :
+           kind == ENTRY_TRACE ? FORMAT_tracer_event : FORMAT_mbox_out;
+}
 
 typedef struct Verdict {
     bool drop;
@@ -106,6 +123,8 @@ void mlx5_faults_free(Mlx5sim *dev);
 void mlx5_faults_reset(Mlx5sim *dev);
 void mlx5_faults_state(StateIo *io, Mlx5sim *dev);
 unsigned mlx5_faults_held(Mlx5sim *dev);
+unsigned mlx5_faults_held_cpus(Mlx5sim *dev);
+void mlx5_code_deliver(Mlx5sim *dev, const Held *held);
 
 /* Time rules and held events: when the next is due, and do that one. */
 int64_t mlx5_faults_deadline(Mlx5sim *dev);

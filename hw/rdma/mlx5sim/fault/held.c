@@ -109,12 +109,12 @@ void mlx5_faults_reset(Mlx5sim *dev)
 {
     GList *next;
 
-    /* A change of state belongs to no queue, and may be what ends a fault. */
+    /* A CPU or a change of state belongs to no queue, and outlives them. */
     for (GList *link = dev->faults->held.head; link; link = next) {
         Held *held = link->data;
 
         next = link->next;
-        if (held->as != HELD_STATE) {
+        if (held->as != HELD_STATE && !held_is_cpu(held)) {
             g_queue_delete_link(&dev->faults->held, link);
             mlx5_held_free(held);
         }

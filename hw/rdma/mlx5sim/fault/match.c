@@ -41,11 +41,41 @@ static bool holds(Mlx5sim *dev, const Term *term, const Event *event)
            (term->op == OP_SET);
 }
 
+static bool takes(const Event *event, const Term *term)
+{
+    return term->field.bit < event->read_end * 8 &&
+           term->field.bit + term->field.width > event->read_start * 8;
+}
+
+/* An edit of a register would be lost on a read of any other. */
+static bool takes_what_is_edited(const Event *event, const Action *action)
+{
+    for (unsigned i = 0; i < action->assignments->len; i++) {
+        if (takes(event, &g_array_index(action->assignments, Term, i))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_at_place(const Rule *rule, const Event *event)
+{
+    if (event->kind == EVENT_CODE) {
+        return !g_strcmp0(rule->symbol, event->symbol) &&
+               !g_strcmp0(rule->source, event->source);
+    }
+    return rule->entry == event->entry &&
+           (!rule->read.name || takes(event, &rule->read)) &&
+           (event->kind != EVENT_READ || rule->action.kind != ACTION_EDIT ||
+            takes_what_is_edited(event, &rule->action));
+}
+
 static bool matches(Mlx5sim *dev, const Rule *rule, const Event *event)
 {
     if (!rule->armed || (rule->role && rule->role != event->role) ||
         (rule->variant == ANY_VARIANT ? event->only_by_variant
-                                      : rule->variant != event->variant)) {
+                                      : rule->variant != event->variant) ||
+        !is_at_place(rule, event)) {
         return false;
     }
     for (unsigned i = 0; i < rule->conditions->len; i++) {

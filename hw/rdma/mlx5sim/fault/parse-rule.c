@@ -39,6 +39,9 @@ static const EventSyntax event_syntax[EVENT_COUNT] = {
                       0, CARGO_TRACE },
     [EVENT_TIME] = { CAN_REACT },
     [EVENT_PACKET] = { CAN_ALTER, FORMAT_packet, 0, CARGO_PACKET },
+    [EVENT_READ] = { CAN_REACT | CAN(EDIT), FORMAT_registers },
+    [EVENT_CODE] = { CAN_REACT | CAN(HOLD) },
+    [EVENT_FETCH] = { CAN_REACT | CAN(EDIT) },
 };
 
 static const Format cargo_formats[] = {
@@ -89,6 +92,9 @@ void mlx5_rule_free(void *opaque)
 
     g_free(rule->name);
     g_array_unref(rule->conditions);
+    g_free(rule->read.name);
+    g_free(rule->symbol);
+    g_free(rule->source);
     g_free(rule->after);
     g_array_unref(rule->action.assignments);
     g_free(rule->action.until);
@@ -111,16 +117,32 @@ static bool peek_variant(const Parser *parser, const EventSyntax *syntax,
     return true;
 }
 
+/* A fetch has the fields of its entry, so entry= is parsed before the rest. */
+static bool peek_entry(Parser ahead, Rule *rule)
+{
+    while (!mlx5_parse_keyword(&ahead, "entry")) {
+        if (ahead.token->kind == TOKEN_END || parser_at(&ahead, "do")) {
+            return mlx5_parse_expected(&ahead, "entry=, such as entry=cqe");
+        }
+        ahead.token++;
+    }
+    return mlx5_parse_choice(&ahead, "entry", SET_ENTRY, &rule->entry);
+}
+
 /* The fields of a command depend on its opcode, wherever that is given. */
 static Scope event_scope(const Parser *parser, Rule *rule)
 {
-    const EventSyntax *syntax = &event_syntax[rule->event];
-    Scope scope = { .formats = { syntax->format }, .variant = &rule->variant };
+    unsigned kind = rule->entry ?: rule->event;
+    const EventSyntax *syntax = &event_syntax[kind];
+    Scope scope = {
+        .formats = { rule->entry ? entry_format(kind) : syntax->format },
+        .variant = &rule->variant,
+    };
     const CommandLayout *command = NULL;
     uint64_t opcode;
 
     peek_variant(parser, syntax, &rule->variant);
-    if (rule->event > EVENT_DONE) {
+    if (kind > EVENT_DONE) {
         return scope;
     }
     if (mlx5_parse_peek(parser, "opcode", SET_CMD, &opcode)) {
@@ -170,16 +192,42 @@ static bool parse_period(Parser *parser, int64_t *period)
                               "10us"));
 }
 
+static bool parse_read_field(Parser *parser, Rule *rule, const Scope *scope)
+{
+    Scope entry = {
+        .formats = { scope->formats[0], scope->formats[1] },
+        .variant = scope->variant,
+        .hint = scope->hint,
+    };
+
+    rule->read.name = g_strdup(parser->token->text);
+    return mlx5_parse_field(parser, &entry, &rule->read);
+}
+
+/* Consume "KEYWORD =", if it comes next and this event takes it. */
+static bool parse_keyword(Parser *parser, const Scope *scope,
+                          const char *keyword)
+{
+    return g_strv_contains(scope->keywords, keyword) &&
+           mlx5_parse_keyword(parser, keyword);
+}
+
 static bool parse_condition(Parser *parser, Rule *rule, Scope *scope)
 {
-    bool timed = rule->event == EVENT_TIME;
-
-    if (!timed && mlx5_parse_keyword(parser, "queue")) {
+    if (parse_keyword(parser, scope, "queue")) {
         return mlx5_parse_choice(parser, "queue role", SET_ROLE, &rule->role);
-    } else if (timed && mlx5_parse_keyword(parser, "at")) {
+    } else if (parse_keyword(parser, scope, "at")) {
         return mlx5_parse_moment(parser, &rule->at);
-    } else if (timed && mlx5_parse_keyword(parser, "every")) {
+    } else if (parse_keyword(parser, scope, "every")) {
         return parse_period(parser, &rule->every);
+    } else if (parse_keyword(parser, scope, "symbol")) {
+        return mlx5_parse_symbol(parser, &rule->symbol);
+    } else if (parse_keyword(parser, scope, "source")) {
+        return mlx5_parse_source(parser, &rule->source);
+    } else if (parse_keyword(parser, scope, "entry")) {
+        return mlx5_parse_choice(parser, "entry", SET_ENTRY, &rule->entry);
+    } else if (parse_keyword(parser, scope, "field")) {
+        return parse_read_field(parser, rule, scope);
     } else if (mlx5_parse_keyword(parser, "nth")) {
         return mlx5_parse_count(parser, &rule->nth);
     } else if (mlx5_parse_keyword(parser, "count")) {
@@ -198,17 +246,26 @@ static bool parse_condition(Parser *parser, Rule *rule, Scope *scope)
     return mlx5_parse_term(parser, scope, false, rule->conditions);
 }
 
+static const char *const *condition_keywords(unsigned event)
+{
+#define KEYWORDS(...) { __VA_ARGS__, "nth", "count", "prob", "after", "do" }
+    static const char *const own[EVENT_COUNT][9] = {
+        [EVENT_TIME] = KEYWORDS("at", "every"),
+        [EVENT_READ] = KEYWORDS("field"),
+        [EVENT_CODE] = KEYWORDS("symbol", "source"),
+        [EVENT_FETCH] = KEYWORDS("entry", "field", "queue"),
+    };
+    static const char *const usual[7] = KEYWORDS("queue");
+#undef KEYWORDS
+
+    return own[event][0] ? own[event] : usual;
+}
+
 static bool parse_conditions(Parser *parser, Rule *rule, Scope scope)
 {
-    static const char *const usual[] = {
-        "queue", "nth", "count", "prob", "after", "do", NULL
-    };
-    static const char *const timed[] = {
-        "at", "every", "nth", "count", "prob", "after", "do", NULL
-    };
     uint64_t action;
 
-    scope.keywords = rule->event == EVENT_TIME ? timed : usual;
+    scope.keywords = condition_keywords(rule->event);
     if (!refuse_repeats(parser, scope.keywords)) {
         return false;
     }
@@ -221,6 +278,9 @@ static bool parse_conditions(Parser *parser, Rule *rule, Scope scope)
         if (!parse_condition(parser, rule, &scope)) {
             return false;
         }
+    }
+    if (rule->event == EVENT_CODE && !rule->symbol) {
+        return mlx5_parse_expected(parser, "symbol= and a function");
     }
     if (rule->event == EVENT_TIME && rule->at == NO_DELAY) {
         if (!rule->every) {
@@ -365,7 +425,8 @@ static bool action_scope(Parser *parser, Rule *rule, Scope *scope)
     case ACTION_EDIT:
         scope->request[0] = scope->request[1] = FORMAT_NONE;
         /* An edit that changes the variant names the new one's fields. */
-        if (peek_variant(parser, syntax, &action->variant)) {
+        if (peek_variant(parser, &event_syntax[rule->entry ?: rule->event],
+                         &action->variant)) {
             scope->variant = &action->variant;
         }
         return true;
@@ -425,7 +486,8 @@ static bool parse_rule(Parser *parser, Rule *rule)
         return mlx5_parse_expected(parser, "'on', as in 'on cqe do drop'");
     }
     parser->token++;
-    if (!mlx5_parse_choice(parser, "event", SET_EVENT, &rule->event)) {
+    if (!mlx5_parse_choice(parser, "event", SET_EVENT, &rule->event) ||
+        (rule->event == EVENT_FETCH && !peek_entry(*parser, rule))) {
         return false;
     }
     scope = event_scope(parser, rule);

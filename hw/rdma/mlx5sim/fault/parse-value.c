@@ -5,6 +5,7 @@
  */
 
 #include <inttypes.h>
+#include "mlx5sim/cpu.h"
 #include "fault/parser.h"
 #include "fault/spelling.h"
 
@@ -232,6 +233,34 @@ bool mlx5_parse_name(Parser *parser, char **name)
     return true;
 }
 
+bool mlx5_parse_symbol(Parser *parser, char **symbol)
+{
+    const char *text = parser->token->text;
+
+    if ((parser->token->kind != TOKEN_WORD &&
+         parser->token->kind != TOKEN_STRING) ||
+        !*text || strlen(text) > MLX5SIM_MAX_PLACE_TEXT ||
+        text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.")]) {
+        return mlx5_parse_expected(parser, "the name of a function");
+    }
+    *symbol = g_strdup(parser->token++->text);
+    return true;
+}
+
+bool mlx5_parse_source(Parser *parser, char **source)
+{
+    const char *text = parser->token->text;
+
+    if (parser->token->kind != TOKEN_STRING || !text[strspn(text, " \t")] ||
+        strlen(text) > MLX5SIM_MAX_PLACE_TEXT ||
+        !g_utf8_validate(text, -1, NULL)) {
+        return mlx5_parse_expected(parser, "up to 255 bytes of the line's "
+                                   "text, in double quotes");
+    }
+    *source = g_strdup(parser->token++->text);
+    return true;
+}
+
 static bool parse_reference(Parser *parser, Operand *operand)
 {
     const char *name = parser->token->text + 1;
@@ -340,7 +369,7 @@ static bool has_fixed_size(Format format)
            format != FORMAT_wqe && format != FORMAT_packet;
 }
 
-static bool parse_field(Parser *parser, Scope *scope, Term *term)
+bool mlx5_parse_field(Parser *parser, Scope *scope, Term *term)
 {
     const char *name = parser->token->text;
     size_t size = mlx5_format_size(scope->formats[0]);
@@ -376,7 +405,7 @@ bool mlx5_parse_term(Parser *parser, Scope *scope, bool assignment,
         return parser_error(parser, "a rule may test, or set, %d fields at "
                             "most", MAX_TERMS);
     }
-    if (!parse_field(parser, scope, &term)) {
+    if (!mlx5_parse_field(parser, scope, &term)) {
         return false;
     }
     term.op = parser->token->op;

@@ -59,8 +59,11 @@ bool mlx5_parse_time(Parser *parser, int64_t *time);
 bool mlx5_parse_moment(Parser *parser, int64_t *time);
 bool mlx5_parse_time_range(Parser *parser, int64_t *min, int64_t *max);
 bool mlx5_parse_name(Parser *parser, char **name);
+bool mlx5_parse_symbol(Parser *parser, char **symbol);
+bool mlx5_parse_source(Parser *parser, char **source);
 bool mlx5_parse_operand(Parser *parser, const char *what, FieldRef field,
                         Operand *operand);
+bool mlx5_parse_field(Parser *parser, Scope *scope, Term *term);
 bool mlx5_parse_term(Parser *parser, Scope *scope, bool assignment,
                      GArray *terms);
 

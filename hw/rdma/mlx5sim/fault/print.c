@@ -69,8 +69,34 @@ static void print_probability(GString *text, uint32_t probability)
     }
 }
 
+static void print_string(GString *text, const char *before, const char *string)
+{
+    g_autofree char *escaped = g_strescape(string, NULL);
+
+    g_string_append_printf(text, "%s\"%s\"", before, escaped);
+}
+
+static void print_place(GString *text, const Rule *rule)
+{
+    if (rule->symbol) {
+        g_autofree char *lower = g_ascii_strdown(rule->symbol, -1);
+
+        /* Only a string keeps its capitals. */
+        g_string_append_printf(text, strcmp(lower, rule->symbol) != 0
+                               ? " symbol=\"%s\"" : " symbol=%s", rule->symbol);
+    }
+    if (rule->source) {
+        print_string(text, " source=", rule->source);
+    }
+    print_word(text, " entry=", SET_ENTRY, rule->entry);
+    if (rule->read.name) {
+        g_string_append_printf(text, " field=%s", rule->read.name);
+    }
+}
+
 static void print_conditions(GString *text, const Rule *rule)
 {
+    print_place(text, rule);
     print_word(text, " queue=", SET_ROLE, rule->role);
     print_terms(text, rule->conditions);
     if (rule->event == EVENT_TIME) {
@@ -100,9 +126,7 @@ static void print_action(GString *text, const Action *action)
     print_word(text, " do ", SET_ACTION, action->kind);
     print_word(text, " ", SET_CARGO, action->cargo);
     if (action->text) {
-        g_autofree char *escaped = g_strescape(action->text, NULL);
-
-        g_string_append_printf(text, " \"%s\"", escaped);
+        print_string(text, " ", action->text);
     }
     for (unsigned i = 0; i < action->parameters->len; i++) {
         g_string_append_c(text, ' ');

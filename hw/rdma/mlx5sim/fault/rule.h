@@ -75,6 +75,10 @@ typedef struct Rule {
     uint8_t role;
     int32_t variant;
     GArray *conditions; /* of Term */
+    uint8_t entry;      /* ENTRY_*, for fetch */
+    Term read;          /* field=, for read and fetch; without one, no name */
+    char *symbol;       /* for code */
+    char *source;
     uint64_t nth;
     uint64_t count;
     uint32_t probability;

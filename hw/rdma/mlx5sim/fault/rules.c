@@ -184,6 +184,8 @@ static void clear_rule_info(void *opaque)
 
     g_free(info->text);
     g_free(info->name);
+    g_free(info->symbol);
+    g_free(info->source);
 }
 
 GArray *mlx5sim_rules(Mlx5sim *dev)
@@ -198,6 +200,8 @@ GArray *mlx5sim_rules(Mlx5sim *dev)
             .name = g_strdup(rule->name),
             .matched = rule->matched,
             .fired = rule->fired,
+            .symbol = g_strdup(rule->symbol),
+            .source = g_strdup(rule->source),
         };
 
         g_array_append_val(list, info);

@@ -24,7 +24,7 @@ static uint32_t in_dword(unsigned place, uint64_t value)
     return load_be32(dword);
 }
 
-static uint32_t read_dword(Mlx5sim *dev, uint64_t offset, int64_t now)
+uint32_t mlx5_init_segment_read(Mlx5sim *dev, uint64_t offset, int64_t now)
 {
     uint64_t queue = dev->fw->commands.address;
 
@@ -70,8 +70,12 @@ uint64_t mlx5sim_read(Mlx5sim *dev, uint64_t offset, unsigned size)
     if (dev->fw->health.vanished) {
         return low_bits(size * 8);
     }
+    if (fault_watches(dev, EVENT_READ) && offset < SIZE(init_seg)) {
+        return mlx5_read_through_gate(dev, offset, size);
+    }
     for (unsigned done = 0; done < skipped + size; done += 4) {
-        store_be32(bytes + done, read_dword(dev, offset - skipped + done, now));
+        store_be32(bytes + done,
+                   mlx5_init_segment_read(dev, offset - skipped + done, now));
     }
     return load_be64(bytes + skipped) >> (64 - size * 8);
 }

@@ -91,8 +91,12 @@ static void complete(Mlx5sim *dev, unsigned index)
 {
     Slot *slot = slot_at(dev, index);
     Event done = event_of(dev, index, EVENT_DONE);
+    Event written = event_of(dev, index, EVENT_REPLY);
+    g_autoptr(Entry) reply = mlx5_entry_new(dev, &written);
 
-    hand_back(dev, index, mlx5_mailbox_write(dev, slot));
+    mlx5_entry_watch(dev, reply, 0, SIZE(mbox_out),
+                     entry_address(dev, index) + OFFSET(cmd_layout, out));
+    hand_back(dev, index, mlx5_mailbox_write(dev, slot, reply));
     fault_gate(dev, &done);
     fault_gate_end(dev, &done);
     free_slot(slot);

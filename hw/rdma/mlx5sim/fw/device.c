@@ -8,6 +8,7 @@
 #include "eth/port.h"
 #include "eth/queues.h"
 #include "eth/transport.h"
+#include "fault/fetch.h"
 #include "fw/tracer.h"
 #include "mem/mkey.h"
 #include "queue/counter.h"
@@ -146,6 +147,7 @@ void mlx5sim_free(Mlx5sim *dev)
     mlx5_firmware_restart(dev);
     mlx5_objects_free(dev);
     mlx5_faults_free(dev);
+    mlx5_fetches_free(dev);
     mlx5_wire_free(dev);
     mlx5_tracer_free(dev);
     g_free(dev->port);
@@ -159,6 +161,7 @@ Mlx5simStats mlx5sim_stats(Mlx5sim *dev)
     Mlx5simStats stats = dev->stats;
 
     stats.held = mlx5_faults_held(dev);
+    stats.held_cpus = mlx5_faults_held_cpus(dev);
     stats.objects = mlx5_objects_all(dev)->length;
     return stats;
 }

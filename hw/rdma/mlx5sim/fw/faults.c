@@ -94,6 +94,7 @@ static const Courier couriers[EVENT_COUNT] = {
     [EVENT_IRQ] = { mlx5_irq_deliver, SIZE(irq) },
     [EVENT_PACKET] = { mlx5_wire_deliver, SIZE(packet) },
     [EVENT_TRACE] = { mlx5_tracer_deliver, SIZE(trace_message) },
+    [EVENT_CODE] = { mlx5_code_deliver },
 };
 
 static void deliver(Mlx5sim *dev, const Held *held)

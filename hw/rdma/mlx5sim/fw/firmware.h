@@ -8,7 +8,7 @@
 #define MLX5SIM_FW_FIRMWARE_H
 
 #include "base/command.h"
-#include "fault/gate.h"
+#include "fault/fetch.h"
 
 #define COMMAND_SLOTS 32
 
@@ -114,7 +114,7 @@ void mlx5_command_tallies_state(StateIo *io, CommandQueue *queue);
 
 /* mailbox.c: these return a DELIVERY_* status. */
 unsigned mlx5_mailbox_read(Mlx5sim *dev, Slot *slot);
-unsigned mlx5_mailbox_write(Mlx5sim *dev, Slot *slot);
+unsigned mlx5_mailbox_write(Mlx5sim *dev, Slot *slot, Entry *reply);
 
 /* command-table.c */
 Object *mlx5_command_subject(Mlx5sim *dev, const uint8_t *in);
@@ -148,7 +148,15 @@ static inline bool firmware_running(const Firmware *fw)
            !fw->health.vanished;
 }
 
+/* bar.c */
+uint32_t mlx5_init_segment_read(Mlx5sim *dev, uint64_t offset, int64_t now);
+
+/* read-gate.c: @offset is in the format "registers". */
+uint64_t mlx5_read_through_gate(Mlx5sim *dev, uint32_t offset, unsigned size);
+
 /* gateway.c */
+/* Unlike a read, this draws no ticket. */
+uint32_t mlx5_gateway_peek(const Gateway *gateway, unsigned offset);
 void mlx5_gateway_state(StateIo *io, Gateway *gateway);
 
 #endif

@@ -20,15 +20,12 @@ enum {
 #define RESET_SEMAPHORE 0x20
 #define ADDRESS_FLAG (1u << 31) /* asks for a write; then ends a read */
 
-uint32_t mlx5sim_gateway_read(Mlx5sim *dev, unsigned offset)
+uint32_t mlx5_gateway_peek(const Gateway *gateway, unsigned offset)
 {
-    Gateway *gateway = &dev->fw->gateway;
-
     switch (offset) {
     case GATEWAY_CONTROL:
         return gateway->control;
     case GATEWAY_TICKET:
-        gateway->ticket = gateway->ticket % INT32_MAX + 1;
         return gateway->ticket;
     case GATEWAY_OWNER:
         return gateway->owner;
@@ -39,6 +36,20 @@ uint32_t mlx5sim_gateway_read(Mlx5sim *dev, unsigned offset)
     default:
         return 0;
     }
+}
+
+uint32_t mlx5sim_gateway_read(Mlx5sim *dev, unsigned offset)
+{
+    Gateway *gateway = &dev->fw->gateway;
+
+    if (offset == GATEWAY_TICKET) {
+        gateway->ticket = gateway->ticket % INT32_MAX + 1;
+    }
+    if (fault_watches(dev, EVENT_READ) && offset < MLX5SIM_GATEWAY_SIZE &&
+        offset % 4 == 0) {
+        return mlx5_read_through_gate(dev, OFFSET(registers, vsc) + offset, 4);
+    }
+    return mlx5_gateway_peek(gateway, offset);
 }
 
 /* A semaphore keeps the first ticket written to it, until it gets a zero. */

@@ -20,7 +20,8 @@ static unsigned undeliverable(Mlx5sim *dev, unsigned status, const char *reason)
 }
 
 /* The chain may be longer than the data: the driver reuses its mailboxes. */
-static unsigned follow_chain(Mlx5sim *dev, Slot *slot, bool output)
+static unsigned follow_chain(Mlx5sim *dev, Slot *slot, bool output,
+                             Entry *reply)
 {
     uint8_t *data = output ? slot->out : slot->in;
     uint32_t size = output ? slot->out_size : slot->in_size;
@@ -49,6 +50,7 @@ static unsigned follow_chain(Mlx5sim *dev, Slot *slot, bool output)
             return undeliverable(dev, DELIVERY_BAD_BLK_NUM_ERR,
                                  "the mailboxes are out of order");
         }
+        mlx5_entry_watch(dev, reply, done, part, address);
         if (!output) {
             memcpy(data + done, block, part);
         } else if (!mlx5_dma_write(dev, address, data + done, part)) {
@@ -90,11 +92,12 @@ unsigned mlx5_mailbox_read(Mlx5sim *dev, Slot *slot)
     memcpy(slot->in, AT(cmd_layout, in, slot->entry),
            MIN(in_size, INLINE_SIZE));
     /* Clearing the output shows, before anything runs, that it can be given. */
-    return follow_chain(dev, slot, false) ?: follow_chain(dev, slot, true);
+    return follow_chain(dev, slot, false, NULL) ?:
+           follow_chain(dev, slot, true, NULL);
 }
 
-unsigned mlx5_mailbox_write(Mlx5sim *dev, Slot *slot)
+unsigned mlx5_mailbox_write(Mlx5sim *dev, Slot *slot, Entry *reply)
 {
     memcpy(AT(cmd_layout, out, slot->entry), slot->out, INLINE_SIZE);
-    return follow_chain(dev, slot, true);
+    return follow_chain(dev, slot, true, reply);
 }

@@ -76,6 +76,7 @@ bool mlx5sim_load(Mlx5sim *dev, GBytes *state, GError **error)
     if (mlx5_state_check(&io, !io.left, "there is more than state in it")) {
         Mlx5sim old = *dev;
 
+        other->fetches = g_steal_pointer(&old.fetches);
         *dev = *other;
         *other = old;
         device_kick(dev);

@@ -34,19 +34,24 @@ uint64_t mlx5_tracer_time(Mlx5sim *dev)
     return MAX(dev->fw->tracer->timestamp, device_now(dev) / NS_PER_US);
 }
 
-static bool write_ring(Mlx5sim *dev, uint64_t offset, const void *data,
-                       size_t size)
+static Access ring_access(Mlx5sim *dev, uint64_t offset)
 {
-    TraceRing *ring = &dev->fw->tracer->ring;
+    const TraceRing *ring = &dev->fw->tracer->ring;
     const Mkey *mkey = mlx5_object_find(dev, OBJ_MKEY, mkey_index(ring->mkey));
-    Access access = {
+
+    return (Access) {
         .key = ring->mkey,
         .pd = ANY_PD,
         .address = offset + (mkey ? GET(mkc, start_addr, mkey->context) : 0),
     };
+}
 
-    if (mlx5_mkey_write(dev, access, data, size) != ACCESS_DONE) {
-        ring->enabled = false;
+static bool write_ring(Mlx5sim *dev, uint64_t offset, const void *data,
+                       size_t size)
+{
+    if (mlx5_mkey_write(dev, ring_access(dev, offset), data, size) !=
+        ACCESS_DONE) {
+        dev->fw->tracer->ring.enabled = false;
         return false;
     }
     return true;
@@ -130,6 +135,24 @@ static bool has_more_for(Tracer *tracer, const Block *block)
            (!block->used || next->count - next->written <= room);
 }
 
+static void watch_block(Mlx5sim *dev, Block *block, uint64_t offset)
+{
+    for (size_t i = 0; dev->fetches && i < BLOCK_RECORDS; i++) {
+        Event event = {
+            .kind = EVENT_TRACE,
+            .bytes = block->records[i],
+            .size = SIZE(tracer_event),
+        };
+        g_autoptr(Entry) record = mlx5_entry_new(dev, &event);
+        uint64_t address;
+
+        if (mlx5_mkey_locate(dev, ring_access(dev, offset + i * event.size),
+                             &address)) {
+            mlx5_entry_watch(dev, record, 0, event.size, address);
+        }
+    }
+}
+
 /* The driver takes a block once its last record is a newer timestamp. */
 static void write_block(Mlx5sim *dev, Block *block)
 {
@@ -147,6 +170,7 @@ static void write_block(Mlx5sim *dev, Block *block)
     if (!passes_gate(dev, last)) {
         memset(last, 0, SIZE(tracer_event));
     }
+    watch_block(dev, block, offset);
     if (write_ring(dev, offset, block->records, body)) {
         write_ring(dev, offset + body, last, SIZE(tracer_event));
     }

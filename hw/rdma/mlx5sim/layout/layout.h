@@ -31,7 +31,7 @@ enum {
 
 #define ROLE_NONE 0
 #define ROLE_COUNT (ROLE_WC_TEST + 1)
-#define EVENT_COUNT (EVENT_PACKET + 1)
+#define EVENT_COUNT (EVENT_FETCH + 1)
 #define OBJ_NONE 0
 #define OBJ_COUNT (OBJ_FLOW_COUNTER + 1)
 

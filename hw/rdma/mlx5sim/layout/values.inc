@@ -274,6 +274,22 @@ WORD(EVENT, IRQ, "irq", 7)
 WORD(EVENT, TRACE, "trace", 8)
 WORD(EVENT, TIME, "time", 9)
 WORD(EVENT, PACKET, "packet", 10)
+WORD(EVENT, READ, "read", 11)
+WORD(EVENT, CODE, "code", 12)
+WORD(EVENT, FETCH, "fetch", 13)
+
+/* The events whose bytes the driver fetches from memory. */
+VALUES(ENTRY)
+WORD(ENTRY, REPLY, "reply", EVENT_REPLY)
+WORD(ENTRY, CQE, "cqe", EVENT_CQE)
+WORD(ENTRY, EQE, "eqe", EVENT_EQE)
+WORD(ENTRY, TRACE, "trace", EVENT_TRACE)
+
+VALUES(REGION)
+WORD(REGION, INIT, "init", 1)
+WORD(REGION, HEALTH, "health", 2)
+WORD(REGION, CLOCK, "clock", 3)
+WORD(REGION, VSC, "vsc", 4)
 
 VALUES(ACTION)
 WORD(ACTION, FAIL, "fail", 1)

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include "base/limits.h"
+#include "fault/fetch.h"
 #include "mem/buffer.h"
 
 #define MAX_LOG_PAGE (LOG_PAGE + 31)
@@ -54,14 +55,18 @@ bool mlx5_buffer_read(Mlx5sim *dev, const Object *object, Buffer buffer,
 }
 
 bool mlx5_buffer_publish(Mlx5sim *dev, const Object *object, Buffer buffer,
-                         uint64_t offset, const uint8_t *entry)
+                         uint64_t offset, const Event *event)
 {
     const size_t body = ENTRY_SIZE - 4;
+    g_autoptr(Entry) entry = event->kind ? mlx5_entry_new(dev, event) : NULL;
     uint64_t address;
 
-    return mlx5_buffer_locate(object, buffer, offset, &address) >= ENTRY_SIZE &&
-           mlx5_dma_write(dev, address, entry, body) &&
-           mlx5_dma_write(dev, address + body, entry + body, 4);
+    if (mlx5_buffer_locate(object, buffer, offset, &address) < ENTRY_SIZE) {
+        return false;
+    }
+    mlx5_entry_watch(dev, entry, 0, ENTRY_SIZE, address);
+    return mlx5_dma_write(dev, address, event->bytes, body) &&
+           mlx5_dma_write(dev, address + body, event->bytes + body, 4);
 }
 
 static Umem *use_umem(Command *cmd, UmemRef part, uint64_t size)

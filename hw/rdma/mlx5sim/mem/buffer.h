@@ -8,6 +8,7 @@
 #define MLX5SIM_MEM_BUFFER_H
 
 #include "base/command.h"
+#include "fault/gate.h"
 
 /* The list itself, of big-endian addresses, is the object's data. */
 typedef struct Buffer {
@@ -48,9 +49,9 @@ uint64_t mlx5_buffer_locate(const Object *object, Buffer buffer,
 bool mlx5_buffer_read(Mlx5sim *dev, const Object *object, Buffer buffer,
                       uint64_t offset, uint8_t *data, size_t size);
 
-/* Write a 64-byte entry so that the guest sees its owner bit last. */
+/* Write @event's 64-byte entry so that the guest sees its owner bit last. */
 bool mlx5_buffer_publish(Mlx5sim *dev, const Object *object, Buffer buffer,
-                         uint64_t offset, const uint8_t *entry);
+                         uint64_t offset, const Event *event);
 
 void mlx5_buffer_state(StateIo *io, Buffer *buffer);
 

@@ -88,6 +88,9 @@ bool mlx5_mkey_invalidate(Mlx5sim *dev, Access access);
 AccessResult mlx5_mkey_access(Mlx5sim *dev, Access access, Right right,
                               uint8_t *data, size_t size);
 
+/* The DMA address of the byte that a local write would reach, if any. */
+bool mlx5_mkey_locate(Mlx5sim *dev, Access access, uint64_t *address);
+
 static inline AccessResult mlx5_mkey_read(Mlx5sim *dev, Access access,
                                           void *data, size_t size)
 {

@@ -218,3 +218,17 @@ AccessResult mlx5_mkey_access(Mlx5sim *dev, Access access, Right right,
     return problem ? refuse(&transfer, size, problem, ACCESS_DENIED)
                    : ACCESS_DONE;
 }
+
+bool mlx5_mkey_locate(Mlx5sim *dev, Access access, uint64_t *address)
+{
+    const Mkey *mkey = mlx5_object_find(dev, OBJ_MKEY, mkey_index(access.key));
+    Transfer transfer = { dev, access, RIGHT_LOCAL_WRITE };
+    Run run = { false, access.key, access.address, 1 };
+
+    if (objection(mkey, &transfer, RIGHT_LOCAL_WRITE, run) ||
+        resolve(&transfer, mkey, &run)) {
+        return false;
+    }
+    *address = run.address;
+    return true;
+}

@@ -117,6 +117,7 @@ void mlx5sim_report_injection(void *opaque, const char *rule)
     Mlx5simState *s = opaque;
 
     trace_mlx5sim_injection(rule);
+    s->injections++;
     if (s->reported < MLX5SIM_MAX_RULES) {
         g_autofree char *path = object_get_canonical_path(OBJECT(s));
 

@@ -39,7 +39,7 @@ static void host_interrupt(void *opaque, unsigned vector)
     s->pending_vectors |= BIT_ULL(vector);
 }
 
-void mlx5sim_raise_interrupts(Mlx5simState *s)
+void mlx5sim_core_returned(Mlx5simState *s)
 {
     while (s->pending_vectors) {
         unsigned vector = ctz64(s->pending_vectors);
@@ -50,6 +50,13 @@ void mlx5sim_raise_interrupts(Mlx5simState *s)
             msix_notify(PCI_DEVICE(s), vector);
         }
     }
+    mlx5sim_net_resume(s);
+}
+
+void mlx5sim_run_now(Mlx5simState *s)
+{
+    mlx5sim_run(s->core);
+    mlx5sim_core_returned(s);
 }
 
 static int64_t host_now(void *opaque)
@@ -135,6 +142,9 @@ static const Mlx5simHost host = {
     .tracing = host_tracing,
     .trace = host_trace,
     .injected = mlx5sim_report_injection,
+    .watch = mlx5sim_cpus_watch,
+    .peek = mlx5sim_cpus_peek,
+    .resume = mlx5sim_cpus_resume,
 };
 
 /* A stopped guest's memory may be on its way to another host. */
@@ -143,9 +153,7 @@ static void run_deferred(void *opaque)
     Mlx5simState *s = opaque;
 
     if (runstate_is_running()) {
-        mlx5sim_run(s->core);
-        mlx5sim_raise_interrupts(s);
-        mlx5sim_net_resume(s);
+        mlx5sim_run_now(s);
     }
 }
 
@@ -190,6 +198,7 @@ void mlx5sim_host_init(Mlx5simState *s)
 
 void mlx5sim_host_exit(Mlx5simState *s)
 {
+    mlx5sim_cpus_exit(s);
     g_clear_pointer(&s->core, mlx5sim_free);
     qemu_del_vm_change_state_handler(s->vm_state);
     qemu_bh_delete(s->run_bh);

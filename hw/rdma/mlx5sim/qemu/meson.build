@@ -13,13 +13,13 @@ system_ss.add(when: 'CONFIG_MLX5SIM',
                       'qmp.c'),
               ])
 
-# The project's fuzz/executor/.  Older releases cannot keep translated code.
+# These work with the project's TCG plugins, which need 11.1.
 if meson.project_version().version_compare('>=11.1') and get_option('plugins')
   system_ss.add(when: ['CONFIG_MLX5SIM', 'CONFIG_TCG'],
                 if_true: files('../executor/checkpoint.c',
                                '../executor/clients.c',
-                               '../executor/executor.c'))
+                               '../executor/executor.c', 'cpus.c'))
 endif
 
-# The linker takes these only where the device is left out.
-stub_ss.add(files('qmp-stubs.c'))
+# The linker takes these only where the real ones are left out.
+stub_ss.add(files('cpus-stubs.c', 'qmp-stubs.c'))

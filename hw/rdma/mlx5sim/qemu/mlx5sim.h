@@ -10,6 +10,7 @@
 #include "hw/pci/pci_device.h"
 #include "migration/vmstate.h"
 #include "net/net.h"
+#include "qapi/qapi-types-mlx5sim.h"
 #include "qemu/timer.h"
 #include "qom/object.h"
 #include "mlx5sim/fault.h"
@@ -35,6 +36,7 @@ struct Mlx5simState {
 
     FILE *journal;
     uint32_t reported;
+    uint64_t injections;
 
     NICConf conf;
     bool hostile;
@@ -50,7 +52,17 @@ struct Mlx5simState {
 /* host.c */
 void mlx5sim_host_init(Mlx5simState *s);
 void mlx5sim_host_exit(Mlx5simState *s);
-void mlx5sim_raise_interrupts(Mlx5simState *s);
+
+/* Do what the core has left for after its return: interrupts and frames. */
+void mlx5sim_core_returned(Mlx5simState *s);
+void mlx5sim_run_now(Mlx5simState *s);
+
+/* cpus.c */
+void mlx5sim_cpus_start(Mlx5simState *s, Mlx5simWatch *settings, Error **errp);
+void mlx5sim_cpus_exit(Mlx5simState *s);
+bool mlx5sim_cpus_watch(void *nic, uint64_t address, uint64_t *physical);
+void mlx5sim_cpus_peek(void *nic, uint64_t physical, void *data, size_t size);
+void mlx5sim_cpus_resume(void *nic, unsigned index);
 
 /* faults.c */
 bool mlx5sim_faults_init(Mlx5simState *s, Error **errp);

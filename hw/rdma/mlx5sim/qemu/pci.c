@@ -31,6 +31,7 @@ static uint64_t bar_read(void *opaque, hwaddr offset, unsigned size)
     uint64_t value = mlx5sim_read(s->core, offset, size);
 
     trace_mlx5sim_mmio_read(offset, size, value);
+    mlx5sim_core_returned(s);
     return value;
 }
 
@@ -41,8 +42,7 @@ static void bar_write(void *opaque, hwaddr offset, uint64_t value,
 
     trace_mlx5sim_mmio_write(offset, size, value);
     mlx5sim_write(s->core, offset, value, size);
-    mlx5sim_raise_interrupts(s);
-    mlx5sim_net_resume(s);
+    mlx5sim_core_returned(s);
 }
 
 /* A vCPU may still be on its way here when the device is unplugged. */
@@ -69,10 +69,15 @@ static bool is_gateway(uint32_t address, int size)
 
 static uint32_t config_read(PCIDevice *pci, uint32_t address, int size)
 {
-    if (is_gateway(address, size)) {
-        return mlx5sim_gateway_read(MLX5SIM(pci)->core, address - GATEWAY_CAP);
+    Mlx5simState *s = MLX5SIM(pci);
+    uint32_t value;
+
+    if (!is_gateway(address, size)) {
+        return pci_default_read_config(pci, address, size);
     }
-    return pci_default_read_config(pci, address, size);
+    value = mlx5sim_gateway_read(s->core, address - GATEWAY_CAP);
+    mlx5sim_core_returned(s);
+    return value;
 }
 
 static void take_signal(Mlx5simState *s)

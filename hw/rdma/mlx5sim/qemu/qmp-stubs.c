@@ -61,3 +61,13 @@ Mlx5simTallyList *qmp_query_mlx5sim_commands(const char *id, Error **errp)
 {
     return not_built(errp);
 }
+
+void qmp_mlx5sim_watch(Mlx5simWatch *settings, Error **errp)
+{
+    not_built(errp);
+}
+
+Mlx5simFetches *qmp_query_mlx5sim_fetches(const char *id, Error **errp)
+{
+    return not_built(errp);
+}

@@ -8,16 +8,17 @@
 #include "qapi/error.h"
 #include "qapi/qapi-commands-mlx5sim.h"
 #include "qapi/util.h"
+#include "mlx5sim/cpu.h"
 #include "mlx5sim.h"
 
-static Mlx5sim *find_device(const char *id, Error **errp)
+static Mlx5simState *find_nic(const char *id, Error **errp)
 {
     bool ambiguous = false;
     Object *object = object_resolve_path_type(id ?: "", TYPE_MLX5SIM,
                                               &ambiguous);
 
     if (object && MLX5SIM(object)->core) {
-        return MLX5SIM(object)->core;
+        return MLX5SIM(object);
     }
     if (ambiguous) {
         error_setg(errp, "there are several mlx5sim devices; give an id");
@@ -27,6 +28,13 @@ static Mlx5sim *find_device(const char *id, Error **errp)
         error_setg(errp, "there is no mlx5sim device");
     }
     return NULL;
+}
+
+static Mlx5sim *find_device(const char *id, Error **errp)
+{
+    Mlx5simState *s = find_nic(id, errp);
+
+    return s ? s->core : NULL;
 }
 
 void qmp_mlx5sim_add_rules(const char *id, const char *rules,
@@ -55,6 +63,8 @@ Mlx5simRuleList *qmp_query_mlx5sim_rules(const char *id, Error **errp)
         rule->name = g_strdup(info->name);
         rule->matched = info->matched;
         rule->fired = info->fired;
+        rule->symbol = g_strdup(info->symbol);
+        rule->source = g_strdup(info->source);
         QAPI_LIST_APPEND(tail, rule);
     }
     return list;
@@ -162,6 +172,7 @@ Mlx5simInfo *qmp_query_mlx5sim(const char *id, Error **errp)
     *info = (Mlx5simInfo) {
         .injections = stats.injections,
         .held = stats.held,
+        .held_cpus = stats.held_cpus,
         .commands = stats.commands,
         .umrs = stats.umrs,
         .umr_failures = stats.umr_failures,
@@ -173,4 +184,64 @@ Mlx5simInfo *qmp_query_mlx5sim(const char *id, Error **errp)
         .traces = stats.traces,
     };
     return info;
+}
+
+void qmp_mlx5sim_watch(Mlx5simWatch *settings, Error **errp)
+{
+    Mlx5simState *s = find_nic(settings->id, errp);
+
+    if (s) {
+        mlx5sim_cpus_start(s, settings, errp);
+    }
+}
+
+static Mlx5simFetchPairList *list_double_fetches(Mlx5sim *dev)
+{
+    g_autoptr(GArray) found = mlx5sim_double_fetches(dev);
+    Mlx5simFetchPairList *list = NULL, **tail = &list;
+
+    for (unsigned i = 0; i < found->len; i++) {
+        const Mlx5simDoubleFetch *info =
+            &g_array_index(found, Mlx5simDoubleFetch, i);
+        Mlx5simFetchPair *pair = g_new0(Mlx5simFetchPair, 1);
+
+        pair->entry = g_strdup(info->entry);
+        pair->queue = g_strdup(info->role);
+        pair->field = g_strdup(info->field);
+        pair->first = info->first_pc;
+        pair->second = info->second_pc;
+        QAPI_LIST_APPEND(tail, pair);
+    }
+    return list;
+}
+
+static Mlx5simFetchTallyList *list_fetch_counts(Mlx5sim *dev)
+{
+    g_autoptr(GArray) counts = mlx5sim_fetch_counts(dev);
+    Mlx5simFetchTallyList *list = NULL, **tail = &list;
+
+    for (unsigned i = 0; i < counts->len; i++) {
+        const Mlx5simFetchCount *info =
+            &g_array_index(counts, Mlx5simFetchCount, i);
+        Mlx5simFetchTally *tally = g_new0(Mlx5simFetchTally, 1);
+
+        tally->entry = g_strdup(info->entry);
+        tally->queue = g_strdup(info->role);
+        tally->count = info->count;
+        QAPI_LIST_APPEND(tail, tally);
+    }
+    return list;
+}
+
+Mlx5simFetches *qmp_query_mlx5sim_fetches(const char *id, Error **errp)
+{
+    Mlx5sim *dev = find_device(id, errp);
+    Mlx5simFetches *result = NULL;
+
+    if (dev) {
+        result = g_new0(Mlx5simFetches, 1);
+        result->entries = list_fetch_counts(dev);
+        result->twice = list_double_fetches(dev);
+    }
+    return result;
 }

@@ -193,17 +193,24 @@ static void enter_error(Mlx5sim *dev, Cq *cq, unsigned syndrome)
 
 /* An owner bit that a rule has set makes the entry's ownership wrong. */
 static bool write_entry(Mlx5sim *dev, Cq *cq, uint32_t index,
-                        const uint8_t *routed)
+                        const uint8_t *routed, unsigned role)
 {
     uint64_t slot_end = ((index & low_bits(log_size(cq))) + 1) * stride(cq);
     uint8_t entry[SIZE(cqe)];
+    Event event = {
+        .kind = EVENT_CQE,
+        .role = role,
+        .subject = { OBJ_CQ, cq->object.number },
+        .bytes = entry,
+        .size = sizeof(entry),
+    };
 
     memcpy(entry, routed, sizeof(entry));
     SET(cqe, owner, entry, GET(cqe, owner, entry) ^ index >> log_size(cq));
     mlx5_trace_fields(dev, MLX5SIM_TRACE_CQE, "CQE", FORMAT_routed_cqe, 0,
                       routed, SIZE(routed_cqe));
     return mlx5_buffer_publish(dev, &cq->object, cq->buffer,
-                               slot_end - SIZE(cqe), entry);
+                               slot_end - SIZE(cqe), &event);
 }
 
 /* The first array follows the title; each other is in its first CQE's slot. */
@@ -217,7 +224,8 @@ static bool write_minis(Mlx5sim *dev, Cq *cq, const uint8_t *minis,
         memcpy(array, minis + i * SIZE(mini_cqe),
                MIN(count - i, MINIS_PER_SLOT) * SIZE(mini_cqe));
         if (!mlx5_buffer_publish(dev, &cq->object, cq->buffer,
-                                 slot * stride(cq), array)) {
+                                 slot * stride(cq),
+                                 &(Event) { .bytes = array })) {
             return false;
         }
     }
@@ -262,7 +270,7 @@ static void append(Mlx5sim *dev, const uint8_t *entry, uint32_t size,
         enter_error(dev, cq, CQ_ERROR_OVERRUN);
     } else if (!reachable ||
                !write_minis(dev, cq, entry + SIZE(routed_cqe), minis) ||
-               !write_entry(dev, cq, cq->producer, entry)) {
+               !write_entry(dev, cq, cq->producer, entry, role)) {
         enter_error(dev, cq, CQ_ERROR_ACCESS_VIOLATION);
     } else {
         cq->producer += count;
@@ -317,7 +325,7 @@ void mlx5_cq_deliver(Mlx5sim *dev, const Held *held)
     if (held->as != HELD_REWRITE) {
         append(dev, held->bytes, held->size, held->role);
     } else if (cq && !((cq->producer - held->place - 1) >> log_size(cq))) {
-        write_entry(dev, cq, held->place, held->bytes);
+        write_entry(dev, cq, held->place, held->bytes, held->role);
     }
 }
 
@@ -359,7 +367,7 @@ static bool resize(Mlx5sim *dev, Command *cmd)
         return false;
     }
     SET(cqe, opcode, marker, CQE_RESIZE_CQ);
-    write_entry(dev, &old, cq->producer++, marker);
+    write_entry(dev, &old, cq->producer++, marker, cq->last_role);
     cq->buffer = wanted.buffer;
     memcpy(cq->context, wanted.context, sizeof(cq->context));
     return true;

@@ -101,17 +101,25 @@ static void interrupt_if_due(Mlx5sim *dev, Eq *eq, unsigned role)
 
 /* An owner bit that a rule has set makes the entry's ownership wrong. */
 static bool write_entry(Mlx5sim *dev, Eq *eq, uint32_t index,
-                        const uint8_t *routed)
+                        const uint8_t *routed, unsigned role)
 {
     uint8_t entry[SIZE(eqe)];
+    Event event = {
+        .kind = EVENT_EQE,
+        .role = role,
+        .subject = { OBJ_EQ, eq->object.number },
+        .variant = (int32_t)GET(eqe, type, routed),
+        .bytes = entry,
+        .size = sizeof(entry),
+    };
 
     memcpy(entry, routed, sizeof(entry));
     SET(eqe, owner, entry, GET(eqe, owner, entry) ^ index >> log_size(eq));
     mlx5_trace_fields(dev, MLX5SIM_TRACE_EQE, "EQE", FORMAT_routed_eqe,
-                      (int32_t)GET(eqe, type, entry), routed, SIZE(routed_eqe));
+                      event.variant, routed, SIZE(routed_eqe));
     return mlx5_buffer_publish(dev, &eq->object, eq->buffer,
                                (index & low_bits(log_size(eq))) * SIZE(eqe),
-                               entry);
+                               &event);
 }
 
 static void append(Mlx5sim *dev, const uint8_t *entry, unsigned role)
@@ -125,7 +133,7 @@ static void append(Mlx5sim *dev, const uint8_t *entry, unsigned role)
         SET(eqc, status, eq->context, STATUS_OVERFLOW);
         mlx5_guest_error(dev, "EQ 0x%x is full, and loses an event",
                          eq->object.number);
-    } else if (!write_entry(dev, eq, eq->producer, entry)) {
+    } else if (!write_entry(dev, eq, eq->producer, entry, role)) {
         SET(eqc, status, eq->context, STATUS_WRITE_FAILURE);
         mlx5_guest_error(dev, "EQ 0x%x cannot write to its ring",
                          eq->object.number);
@@ -185,7 +193,7 @@ void mlx5_eq_deliver(Mlx5sim *dev, const Held *held)
     if (held->as != HELD_REWRITE) {
         append(dev, held->bytes, held->role);
     } else if (eq && !((eq->producer - held->place - 1) >> log_size(eq))) {
-        write_entry(dev, eq, held->place, held->bytes);
+        write_entry(dev, eq, held->place, held->bytes, held->role);
     }
 }
 

@@ -45,3 +45,19 @@ NESTED(trace_message, record, 0x0, tracer_event)
 FIELD(trace_message, has_text, 0x40, 1)
 FIELD(trace_message, parameter_count, 0x58, 8)
 BYTES(trace_message, parameters, 0x80)
+
+/* The vendor capability, each dword as a number; see the driver's pci_vsc.c. */
+FORMAT(vsc, 24)
+FIELD(vsc, vsc_status, 0x20, 3)
+FIELD(vsc, vsc_space, 0x30, 16)
+FIELD(vsc, vsc_counter, 0x40, 32)
+FIELD(vsc, vsc_semaphore, 0x60, 32)
+FIELD(vsc, vsc_flag, 0x80, 1)
+FIELD(vsc, vsc_address, 0x82, 30)
+FIELD(vsc, vsc_data, 0xa0, 32)
+
+/* All that the driver reads from the card itself, and which part it reads. */
+FORMAT(registers, 4156)
+NESTED(registers, init_seg, 0x0, init_seg)
+NESTED(registers, vsc, 0x8100, vsc)
+ENUM(registers, region, 0x81c0, 8, REGION)

@@ -1,0 +1,279 @@
+/*
+ * Following the driver's loads from the entries that the device writes
+ *
+ * An entry is followed until the device or the driver writes over it, or until
+ * its memory is found to hold something else: the driver may free a ring
+ * without a word to the device.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "fault/double-fetch.h"
+
+#define MAX_SEGMENTS 16384
+#define MAX_READS 128
+#define MAX_SEGMENT_SIZE 512
+/* A command may have 8 MiB each way, but no named field lies beyond these. */
+#define MAX_ENTRY_SIZE (SIZE(mbox_out) + 16 * MAX_SEGMENT_SIZE)
+#define MAX_REQUEST_SIZE 512
+#define OWNER_BYTE OFFSET(cqe, owner)
+
+G_STATIC_ASSERT(OFFSET(eqe, owner) == OWNER_BYTE);
+
+static uint64_t physical_end(const Segment *segment)
+{
+    return segment->physical + (segment->end - segment->start);
+}
+
+/* Segments that overlap are equal, so a lookup finds one that is in the way. */
+static int compare_places(const void *a, const void *b)
+{
+    const Segment *first = a, *second = b;
+
+    return (first->physical >= physical_end(second)) -
+           (physical_end(first) <= second->physical);
+}
+
+void mlx5sim_watch_fetches(Mlx5sim *dev)
+{
+    if (!dev->fetches) {
+        dev->fetches = g_new0(Fetches, 1);
+        dev->fetches->segments = g_tree_new(compare_places);
+        dev->fetches->ownership_tests =
+            g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+        dev->fetches->overlaps = mlx5_overlaps_new();
+    }
+}
+
+Entry *mlx5_entry_new(Mlx5sim *dev, const Event *event)
+{
+    Entry *entry;
+
+    if (!dev->fetches) {
+        return NULL;
+    }
+    entry = g_rc_box_new0(Entry);
+    entry->event = *event;
+    entry->event.size = MIN(event->size, MAX_ENTRY_SIZE);
+    entry->event.bytes = g_memdup2(event->bytes, entry->event.size);
+    entry->event.request_size = MIN(event->request_size, MAX_REQUEST_SIZE);
+    entry->event.request = g_memdup2(event->request, entry->event.request_size);
+    return entry;
+}
+
+static void clear_entry(void *opaque)
+{
+    Entry *entry = opaque;
+
+    g_free(entry->event.bytes);
+    g_free((void *)entry->event.request);
+}
+
+void mlx5_entry_unref(Entry *entry)
+{
+    g_rc_box_release_full(entry, clear_entry);
+}
+
+static void retire(Fetches *fetches, Segment *segment)
+{
+    mlx5_overlaps_add(fetches->overlaps, fetches, segment);
+    g_tree_remove(fetches->segments, segment);
+    g_queue_unlink(&fetches->by_age, &segment->age_link);
+    mlx5_entry_unref(segment->entry);
+    g_array_unref(segment->reads);
+    g_free(segment);
+}
+
+void mlx5_fetches_free(Mlx5sim *dev)
+{
+    Fetches *fetches = g_steal_pointer(&dev->fetches);
+
+    if (fetches) {
+        while (fetches->by_age.head) {
+            retire(fetches, fetches->by_age.head->data);
+        }
+        g_tree_unref(fetches->segments);
+        g_hash_table_unref(fetches->ownership_tests);
+        g_hash_table_unref(fetches->overlaps);
+        g_free(fetches);
+    }
+}
+
+void mlx5sim_stored(Mlx5sim *dev, uint64_t physical, unsigned size)
+{
+    Segment written = { .end = size, .physical = physical };
+    Segment *segment;
+
+    while (dev->fetches &&
+           (segment = g_tree_lookup(dev->fetches->segments, &written))) {
+        retire(dev->fetches, segment);
+    }
+}
+
+void mlx5_entry_watch(Mlx5sim *dev, Entry *entry, uint32_t offset,
+                      uint32_t size, uint64_t address)
+{
+    Segment wanted = { entry, offset, offset + size, address };
+    Fetches *fetches = dev->fetches;
+    Segment *segment;
+
+    /* Only within a page is what is contiguous for us so for the CPU too. */
+    if (!entry || wanted.end > entry->event.size ||
+        address % PAGE + size > PAGE ||
+        !dev->host->watch(dev->opaque, address, &wanted.physical)) {
+        return;
+    }
+    g_assert(size <= MAX_SEGMENT_SIZE);
+    mlx5sim_stored(dev, wanted.physical, size);
+    if (fetches->by_age.length == MAX_SEGMENTS) {
+        retire(fetches, fetches->by_age.head->data);
+    }
+    segment = g_memdup2(&wanted, sizeof(wanted));
+    segment->entry = g_rc_box_acquire(entry);
+    segment->reads = g_array_new(false, false, sizeof(Read));
+    segment->age_link.data = segment;
+    g_queue_push_tail_link(&fetches->by_age, &segment->age_link);
+    g_tree_insert(fetches->segments, segment, segment);
+}
+
+static bool is_intact(Mlx5sim *dev, const Segment *segment)
+{
+    uint32_t size = segment->end - segment->start;
+    uint8_t present[MAX_SEGMENT_SIZE];
+
+    dev->host->peek(dev->opaque, segment->physical, present, size);
+    return !memcmp(present, segment->entry->event.bytes + segment->start, size);
+}
+
+/* An instruction that has found one entry is a test wherever it looks. */
+static bool tests_ownership(Fetches *fetches, Segment *segment, Read read)
+{
+    unsigned kind = segment->entry->event.kind;
+
+    if ((kind != EVENT_CQE && kind != EVENT_EQE) || read.end <= OWNER_BYTE ||
+        read.end - read.start > sizeof(uint32_t)) {
+        return false;
+    }
+    if (!segment->found) {
+        segment->found = true;
+        g_hash_table_add(fetches->ownership_tests,
+                         g_memdup2(&read.pc, sizeof(read.pc)));
+    }
+    return is_ownership_test(fetches, read.pc);
+}
+
+static bool is_first(const Segment *segment, Read read)
+{
+    for (unsigned i = 0; i < segment->reads->len; i++) {
+        if (reads_overlap(g_array_index(segment->reads, Read, i), read)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The loads of one memcpy(), or of one string instruction, are one read. */
+static void record(Segment *segment, Read read, bool copying)
+{
+    GArray *reads = segment->reads;
+    Read *last = reads->len ? &g_array_index(reads, Read, reads->len - 1)
+                            : NULL;
+
+    if (last && last->pc == read.pc && (copying || last->end == read.start)) {
+        last->start = MIN(last->start, read.start);
+        last->end = MAX(last->end, read.end);
+    } else if (reads->len < MAX_READS) {
+        g_array_append_val(reads, read);
+    }
+}
+
+/* Bring memory in line with what the rules have made of @entry. */
+static void rewrite(Mlx5sim *dev, const Entry *entry, const uint8_t *old)
+{
+    for (GList *link = dev->fetches->by_age.head; link; link = link->next) {
+        const Segment *segment = link->data;
+
+        for (uint32_t i = segment->start;
+             segment->entry == entry && i < segment->end; i++) {
+            if (entry->event.bytes[i] != old[i]) {
+                mlx5_dma_write(dev, segment->address + (i - segment->start),
+                               &entry->event.bytes[i], 1);
+            }
+        }
+    }
+}
+
+static void pass_gate(Mlx5sim *dev, Entry *entry, Read read)
+{
+    g_autofree uint8_t *old = g_memdup2(entry->event.bytes, entry->event.size);
+    Event event = entry->event;
+
+    event.kind = EVENT_FETCH;
+    event.entry = entry->event.kind;
+    event.read_start = read.start;
+    event.read_end = read.end;
+    fault_gate(dev, &event);
+    if (memcmp(old, event.bytes, event.size) != 0) {
+        rewrite(dev, entry, old);
+    }
+    fault_gate_end(dev, &event);
+}
+
+static void fetch(Mlx5sim *dev, Segment *segment, Read read, bool copying)
+{
+    Entry *entry = segment->entry;
+    bool first = is_first(segment, read);
+
+    if (!is_intact(dev, segment)) {
+        retire(dev->fetches, segment);
+        return;
+    }
+    if (!copying && tests_ownership(dev->fetches, segment, read)) {
+        return;
+    }
+    dev->fetches->entries_read[entry->event.kind][entry->event.role] +=
+        !entry->was_read;
+    entry->was_read = true;
+    record(segment, read, copying);
+    if (first && fault_watches(dev, EVENT_FETCH)) {
+        pass_gate(dev, entry, read);
+    }
+}
+
+void mlx5sim_fetched(Mlx5sim *dev, const Mlx5simLoad *load)
+{
+    for (uint32_t done = 0, size; dev->fetches && done < load->size;
+         done += size) {
+        Segment byte = { .end = 1, .physical = load->physical + done };
+        Segment *segment = g_tree_lookup(dev->fetches->segments, &byte);
+
+        size = 1;
+        if (segment) {
+            uint32_t start = byte.physical - segment->physical + segment->start;
+
+            size = MIN(load->size - done, segment->end - start);
+            fetch(dev, segment, (Read) { load->pc, start, start + size },
+                  load->copying);
+        }
+    }
+}
+
+GArray *mlx5sim_fetch_counts(Mlx5sim *dev)
+{
+    GArray *list = g_array_new(false, false, sizeof(Mlx5simFetchCount));
+
+    for (unsigned kind = 0; dev->fetches && kind < EVENT_COUNT; kind++) {
+        for (unsigned role = 0; role < ROLE_COUNT; role++) {
+            Mlx5simFetchCount row = {
+                mlx5_value_name(SET_EVENT, kind),
+                mlx5_value_name(SET_ROLE, role),
+                dev->fetches->entries_read[kind][role],
+            };
+
+            if (row.count) {
+                g_array_append_val(list, row);
+            }
+        }
+    }
+    return list;
+}
