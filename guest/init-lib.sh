@@ -13,6 +13,7 @@ share=''             # the host's current directory, if shared
 command=''           # quoted for the shell
 terminal_rows=''     # set to run an interactive shell instead
 terminal_columns=''
+watched=''           # modules whose addresses the host wants to be told
 pause=''             # set to wait for the host to save the guest
 now=''               # the host's time, given to a guest that was saved
 blocked_seconds=''   # after which the kernel reports a blocked task

@@ -9,8 +9,8 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from . import (ci_reports, dma, guest_root, machine, options, parts, process, properties, rdma_core,
-               scenario, text_file)
+from . import (ci_reports, cpu_watch, dma, guest_root, machine, options, parts, process, properties,
+               rdma_core, scenario, text_file)
 from .errors import EXIT_BAD, EXIT_CANNOT_TELL, EXIT_GOOD, SetupError, UsageError
 from .kernel_debian import NotOffered
 from .progress import printable
@@ -57,6 +57,15 @@ def _validate(qemu: Path, scenarios: Sequence[scenario.Scenario]) -> None:
         except machine.BadProperty as error:
             raise UsageError(f"{each.name}: {error}") from error
         guest_root.prepare(each.plan.packages)
+
+
+def _resolve_places(trials: Sequence[Trial]) -> None:
+    for trial in trials:
+        try:
+            if not isinstance(trial.expected, str):
+                cpu_watch.needs(trial.parts, trial.plan)
+        except UsageError as error:
+            raise UsageError(f"{trial.scenario.name}: {error}") from error
 
 
 def _column(trial: Trial) -> str:
@@ -156,8 +165,9 @@ def _check(scenarios: Sequence[scenario.Scenario], args: argparse.Namespace) -> 
         rows = [[Trial(each, column, args.adversarial and column.kernel.has_adversarial_mode)
                  for column in columns] for each in scenarios]
     _validate(rows[0][0].parts.qemu, scenarios)
-    _run(rows, args.repeat, args.jobs, paired)
     trials = [trial for row in rows for trial in row]
+    _resolve_places(trials)
+    _run(rows, args.repeat, args.jobs, paired)
     for trial in trials:
         _explain(trial)
     text_file.write_json(args.json, {"format": 1, "scenarios": [

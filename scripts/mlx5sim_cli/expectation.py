@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from . import driver_messages
+from .double_fetches import Fetches
 from .outcome import OUTCOMES, Observations, Verdict
 from .toml_table import Table
 
-KEYS = ("outcome", "log", "check", "status", "rate", "otherwise", "requires", "skip", "shut_out")
+KEYS = ("outcome", "log", "check", "status", "rate", "otherwise", "requires", "skip", "shut_out",
+        "no_double_fetch")
+ENTRIES = re.compile(r"(cqe|eqe|reply|trace)(?: +queue=([\w-]+))?")
 # A race fails when its stated rate would give so few hits less often than this.
 IMPLAUSIBLE = 0.001
 
@@ -22,6 +25,31 @@ def read_requirements(table: Table) -> tuple[str, ...]:
         if not re.fullmatch(r"\w+", word):
             table.refuse("requires", f"'{word}' cannot be a kernel option, such as KASAN")
     return tuple(word.upper().removeprefix("CONFIG_") for word in words)
+
+
+def _read_entries(table: Table) -> tuple[tuple[str, str | None], ...]:
+    entries = []
+    for text in table.words("no_double_fetch"):
+        found = ENTRIES.fullmatch(text.strip().lower())
+        if found is None:
+            table.refuse("no_double_fetch", f"'{text}' is not cqe, eqe, reply or trace, with a "
+                                            "queue=ROLE or without")
+        entries.append((found[1], found[2]))
+    return tuple(entries)
+
+
+def _double_fetch(fetches: Fetches | None, entry: str, queue: str | None) -> str | None:
+    """Say what is wrong, if some such entry was read twice, or none at all."""
+    what = entry + f" of queue {queue}" * bool(queue)
+    if not fetches or not any(kind == entry and queue in (None, role)
+                              for kind, role in fetches.entries):
+        return f"the driver was not seen to read any {what}"
+    found = [each for each in fetches.fields if each.entry == entry and queue in (None, each.queue)]
+    if not found:
+        return None
+    fields = ", ".join(dict.fromkeys(str(each.field) for each in found))
+    return (f"a double fetch of {fields} from a {what}: in {found[0].function}, first "
+            f"{found[0].first}, then {found[0].second}")
 
 
 @dataclass(frozen=True)
@@ -37,6 +65,8 @@ class Expectation:
     skip: str | None = None
     # Whether the reason to skip is that the hardened mode shuts the workload out.
     shut_out: bool = False
+    # Kinds of entry of which no field may be read twice, each with a queue's role or None for any.
+    read_once: tuple[tuple[str, str | None], ...] = ()
 
     @staticmethod
     def read(table: Table) -> "Expectation":
@@ -45,7 +75,7 @@ class Expectation:
                            table.number("status", int, 0, 255), table.number("rate", float, 0, 1),
                            table.words("otherwise", OUTCOMES), read_requirements(table),
                            table.get("skip", str) or table.get("shut_out", str),
-                           "shut_out" in table.values)
+                           "shut_out" in table.values, _read_entries(table))
         if self.shut_out and (table.trail[1] != "hardened" or len(table.values) > 1):
             table.refuse("shut_out", "'shut_out' belongs in [expect.hardened], and alone")
         if not self.outcomes and not self.skip:
@@ -71,7 +101,8 @@ class Expectation:
         for pattern in self.log:
             if not any(pattern.search(line.text) for line in [*seen.log, *seen.stacks]):
                 return f"no line of the kernel's log matches '{pattern.pattern}'"
-        return None
+        return next(filter(None, (_double_fetch(seen.fetches, *each) for each in self.read_once)),
+                    None)
 
     def problem(self, runs: Sequence[tuple[Verdict, Observations]]) -> str | None:
         """Say what is wrong with a series of runs, if anything is."""

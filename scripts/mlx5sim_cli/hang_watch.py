@@ -8,6 +8,8 @@ from .machine import BLOCKED_SECONDS
 SILENT_SECONDS = 10
 # One round of the kernel's reports on blocked tasks is over after this long.
 REPORT_SECONDS = 1
+# The kernel's watchdogs may blame a CPU that a rule held, or its waiters, for so long after.
+AFTER_HOLD_SECONDS = 2
 
 STUCK_CPU = re.compile(r"watchdog: BUG: soft lockup|rcu: INFO: \S+ (self-)?detected stall")
 BLOCKED_TASK = re.compile(r"INFO: task .* blocked .*for more than")
@@ -27,6 +29,10 @@ class HangWatch:
         self._report_began: float | None = None
         self._report_has_timed_wait = False
         self._stuck = False
+        self._excused_until = -1.0
+
+    def cpu_held(self, now: float) -> None:
+        self._excused_until = now + AFTER_HOLD_SECONDS
 
     def heartbeat(self, now: float) -> None:
         self._last_heartbeat = now
@@ -37,6 +43,8 @@ class HangWatch:
             self._work, self._last_work = total, now
 
     def log_line(self, now: float, text: str) -> None:
+        if now <= self._excused_until:
+            return
         if STUCK_CPU.match(text):
             self._stuck = True
         elif BLOCKED_TASK.match(text) and self._report_began is None:

@@ -14,14 +14,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from . import (cache, disk, dma, guest_root, initramfs, kernel_image, process, qemu_arguments, qmp,
                rdma_core)
 from .errors import SetupError, UsageError
 from .network import Network
 from .parts import Parts
-from .plan import Plan, Rules
+from .plan import DRIVER_MODULES, Plan, Rules
 
 FIRST_NIC = {"id": "nic0"}
 BLOCKED_SECONDS = 5
@@ -91,13 +91,15 @@ def add_rules(monitor: qmp.Qmp, all_rules: Sequence[Rules]) -> None:
             raise UsageError(str(error)) from error
 
 
-def validate(qemu: Path, plan: Plan) -> None:
-    """Have the device itself judge a plan's rules and properties, without booting anything."""
+def validate(qemu: Path, plan: Plan) -> list[dict[str, Any]]:
+    """Have the device judge a plan's rules and properties, with no boot; return the rules."""
+    properties = {name: value for name, value in plan.properties.items() if name != "journal"}
     with tempfile.TemporaryDirectory() as scratch:
         board = qemu_arguments.board(replace(plan, nics=1, cpus=1, memory_mib=16,
-                                             network=Network()), "tcg")
+                                             properties=properties, network=Network()), "tcg")
         with _qemu([qemu, *board], Path(scratch) / "qemu.log") as (_, monitor):
             add_rules(monitor, plan.rules)
+            return list(monitor.execute("query-mlx5sim-rules", FIRST_NIC))
 
 
 def _guest_settings(plan: Plan) -> dict[str, str]:
@@ -109,6 +111,7 @@ def _guest_settings(plan: Plan) -> dict[str, str]:
                 "gdb": "yes" * plan.gdb,
                 "share": str(plan.share or ""),
                 "command": shlex.join(plan.command),
+                "watched": " ".join(DRIVER_MODULES) * plan.watched,
                 "pause": "yes" * plan.pause,
                 "blocked_seconds": str(BLOCKED_SECONDS)}
     if not plan.command:
@@ -138,7 +141,8 @@ def start(parts: Parts, plan: Plan, extra_arguments: Sequence[str] = (),
     cache.prune(runs, keep=KEPT_RUNS, spare_seconds=3600)
     folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=runs))
     root, kernel = guest_root.prepare(plan.packages), parts.kernel.folder
-    accelerator = "tcg" if "-icount" in extra_arguments else qemu_arguments.accelerator()
+    accelerator = ("tcg" if plan.watched or "-icount" in extra_arguments
+                   else qemu_arguments.accelerator())
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder)))
         archive, output, keys = scratch / "initramfs", scratch / "console", scratch / "keyboard"

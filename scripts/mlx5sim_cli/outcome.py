@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import driver_messages
+from .double_fetches import Fetches
 from .driver_messages import matches
 from .errors import EXIT_BAD, EXIT_CANNOT_TELL
 from .kernel_log import LEVEL_WARNING, Line, excerpt
@@ -37,6 +38,8 @@ class Observations:
     # As QMP reports them.
     rules: list[dict[str, Any]] = field(default_factory=list)
     injections: int = 0
+    # None unless the driver's loads were watched.
+    fetches: Fetches | None = None
 
     @property
     def unfired(self) -> str | None:

@@ -10,6 +10,8 @@ from .network import Network
 
 MAX_NICS = 8
 MAX_CPUS = 64
+# What mlx5sim-load-driver loads before the device is touched.
+DRIVER_MODULES = ("mlx5_ib", "mlx5_core", "ib_core", "ib_uverbs")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,12 @@ class Plan:
     dma: Dma = DIRECT
     # An archive from rdma_core.prepare(), to take the place of Debian's libraries.
     rdma_core: Path | None = None
+    double_fetches: bool = False
+    # For a driver that `prove` has marked: whether to note its marks, and the check to take out.
+    marks: bool = False
+    mutant: int | None = None
+    # Whether the TCG plugin watches the CPUs, which follows from the above and from the rules.
+    watched: bool = False
     # Whether the guest's clock may lag far behind ours, so that a late heartbeat means nothing.
     slow_clock: bool = False
     # Whether to start from a saved guest; and whether this is the guest to be saved.

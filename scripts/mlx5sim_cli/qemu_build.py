@@ -45,8 +45,17 @@ def emulator(choice: str | None = None) -> Path:
         # QEMU looks for firmware in ../share/qemu.
         (target / "share").mkdir()
         (target / "share/qemu").symlink_to(f"../../../{_firmware().name}")
+        header = built.parent.parent / "tree/include/plugins/qemu-plugin.h"
+        if header.exists():
+            (target / "include").mkdir()
+            shutil.copy(header, target / "include")
 
     return _product(choice, EMULATOR, qemu_graft.device_files(PROJECT), publish) / "bin" / EMULATOR
+
+
+def plugin_header(qemu: Path) -> Path:
+    """Name the header to build plugins with. A QEMU too old for ours comes without it."""
+    return qemu.parent.parent / "include/qemu-plugin.h"
 
 
 def qtest(choice: str | None = None) -> Path:

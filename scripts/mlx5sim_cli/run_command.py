@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import (dma, kernel_needs, kernel_symbols, network, options, outcome, parts, properties,
-               rdma_core, session, text_file)
+from . import (dma, double_fetches, kernel_needs, kernel_symbols, network, options, outcome, parts,
+               properties, rdma_core, session, text_file)
 from .errors import UsageError
 from .plan import MAX_CPUS, MAX_NICS, Plan, Rules
 from .progress import printable, say
@@ -35,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", type=options.integer(0, 2**64 - 1), help="seed for all chance")
     add("--fw-trace", action="store_true",
         help="show the firmware's traces of its own work, on standard error")
+    add("--double-fetches", action="store_true",
+        help="list what the driver reads twice from a CQE, an EQE, a reply or a trace")
     add("--journal", metavar="FILE", type=Path, help="write each injection here, as a rule")
     add("--property", metavar="NAME=VALUE", dest="properties", action="append", default=[],
         help="set a property of the device")
@@ -84,7 +86,8 @@ def make_plan(args: argparse.Namespace, interactive: bool) -> Plan:
                 tuple(args.packages), args.nics, args.cpus, args.memory, timeout or None,
                 share=None if args.no_share else Path.cwd(), warm=args.warm,
                 show_traces=args.fw_trace, gdb=args.gdb, network=network.chosen(args),
-                dma=args.dma, rdma_core=rdma_core.prepare(args.rdma_core))
+                dma=args.dma, rdma_core=rdma_core.prepare(args.rdma_core),
+                double_fetches=args.double_fetches)
 
 
 def _writer(descriptor: int) -> Sink:
@@ -113,6 +116,16 @@ def _input(plan: Plan) -> Iterator[int | None]:
         yield 0
     finally:
         termios.tcsetattr(0, termios.TCSADRAIN, saved)
+
+
+def _report_fetches(fetches: double_fetches.Fetches) -> None:
+    if not fetches.fields:
+        say("no field was read twice")
+    for heading, found in (("fields that were read twice:", fetches.fields),
+                           ("entries that were copied whole, and read as well:", fetches.copies)):
+        if found:
+            say(heading)
+            sys.stderr.writelines(f"  {line}\n" for line in double_fetches.describe(found))
 
 
 def _report(result: session.Result) -> None:
@@ -146,6 +159,8 @@ def main(args: argparse.Namespace) -> int:
     sinks = Sinks(_writer(1), _writer(2), _writer(2) if args.verbose else discard)
     with _input(plan) as stdin:
         result = session.run(ready, plan, sinks, stdin)
+    if args.double_fetches and result.seen.fetches:
+        _report_fetches(result.seen.fetches)
     _report(result)
     text_file.write_json(args.json, result.to_json())
     return outcome.exit_status(result.verdict.outcome, result.seen.command_status)

@@ -60,6 +60,7 @@ def find(parts: Parts, plan: Plan) -> Path | None:
     early = Plan(("true",), adversarial=plan.adversarial, packages=tuple(sorted(plan.packages)),
                  nics=plan.nics, cpus=plan.cpus, memory_mib=plan.memory_mib, pause=True,
                  share=plan.share and cache.folder("empty"), dma=plan.dma, rdma_core=plan.rdma_core,
+                 watched=plan.watched and qemu_arguments.accelerator() != "tcg",
                  properties={name: value for name, value in sorted(plan.properties.items())
                              if name in SHAPING_PROPERTIES})
     try:

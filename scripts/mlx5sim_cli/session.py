@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from . import debugger, kernel_symbols, machine, outcome, saved_boot
+from . import cpu_watch, debugger, kernel_symbols, machine, outcome, saved_boot
 from .parts import Parts
 from .plan import Plan
 from .supervisor import Sinks, Supervisor
@@ -32,8 +32,10 @@ class Result:
     device_log: list[str]
     folder: Path
     seconds: float
+    marks: cpu_watch.Marks = cpu_watch.Marks()
 
     def to_json(self) -> dict[str, Any]:
+        fetches = self.seen.fetches
         return {"format": 1, "outcome": self.verdict.outcome, "summary": self.verdict.summary,
                 "check": self.verdict.check, "fired": self.seen.injections,
                 "evidence": list(self.verdict.evidence),
@@ -42,6 +44,8 @@ class Result:
                 "accelerator": self.accelerator, "rules": self.seen.rules,
                 "injections": self.journal, "device": self.counters,
                 "device_log": self.device_log, "logs": str(self.folder),
+                "double_fetches": fetches and [each.to_json() for each in fetches.fields],
+                "entry_copies": fetches and [each.to_json() for each in fetches.copies],
                 "seconds": round(self.seconds, 1)}
 
 
@@ -75,10 +79,15 @@ def supervised(parts: Parts, plan: Plan, sinks: Sinks = Sinks(), stdin: int | No
 
 def run(parts: Parts, plan: Plan, sinks: Sinks = Sinks(), stdin: int | None = None) -> Result:
     began = time.monotonic()
-    with supervised(parts, plan, sinks, stdin) as supervisor:
+    with cpu_watch.prepared(parts, plan) as watch, \
+            supervised(parts, replace(plan, watched=bool(watch)), sinks, stdin,
+                       watch.qemu_arguments if watch else ()) as supervisor:
+        if watch:
+            watch.follow(supervisor)
         if plan.gdb:
             debugger.follow(supervisor, parts.kernel)
         seen = supervisor.finish()
+    seen.fetches = watch.fetches() if watch else None
     verdict = outcome.judge(seen)
     verdict = replace(verdict, evidence=kernel_symbols.annotate(parts.kernel, verdict.evidence))
     ended = supervisor.machine
@@ -88,4 +97,5 @@ def run(parts: Parts, plan: Plan, sinks: Sinks = Sinks(), stdin: int | None = No
                if event["event"] == "MLX5SIM_INJECTION"]
     return Result(verdict, seen, parts.kernel.name, parts.kernel.release,
                   kind_of(plan.adversarial), ended.accelerator, journal, supervisor.counters,
-                  device_log, ended.folder, time.monotonic() - began)
+                  device_log, ended.folder, time.monotonic() - began,
+                  watch.marks if watch else cpu_watch.Marks())

@@ -47,6 +47,11 @@ class Supervisor:
         self.counters: dict[str, int] = {}
         # While set, a debugger decides when the guest runs, and time in a stop does not count.
         self.debugged = False
+        # Told of the guest's "modules" and "command-ended" before it goes on, and of "ended".
+        self.listeners: dict[str, Callable[[str], None]] = {}
+        # Whether a rule can hold a CPU, in which case that time counts toward no limit.
+        self.may_hold_cpus = False
+        self._held_seconds = 0.0
         self._sinks = sinks
         self._limits: dict[str, float | None] = {**PHASE_SECONDS, "command": plan.timeout}
         self._clock = FairClock(machine.pid)
@@ -74,10 +79,25 @@ class Supervisor:
             self._pump(TICK_SECONDS)
             if self.debugged and self._stopped():
                 self._clock.now = began
+            if self.may_hold_cpus:
+                self._discount_hold(began)
             if self._clock.now - self._counters_read > 0.5:
                 self.read_counters()
                 disk.require_room(self.machine.folder)
             self.seen.hang = self._watch.reason(self._clock.now) or self._overrun()
+
+    def _discount_hold(self, began: float) -> None:
+        self.read_counters()
+        if not self.counters.get("held-cpus"):
+            self._held_seconds = 0
+            return
+        self._held_seconds += self._clock.now - began
+        self._clock.now = began
+        self._watch.cpu_held(began)
+        limit = self._limits["command"]
+        if limit is not None and self._held_seconds > limit:
+            raise SetupError(f"a rule has held a CPU for over {limit:g} s, the time limit, and "
+                             "nothing has released it")
 
     def wait_while_stopped(self) -> None:
         while self._stopped():
@@ -94,6 +114,7 @@ class Supervisor:
             self._collect_stacks()
         self.read_counters()
         self._note_rules()
+        self._tell("ended")
         self.seen.reset = shutdown == "guest-reset"
         if self.phase == "boot" and not any("mlx5_" in line.text for line in self.seen.log):
             self._give_up("the guest did not boot")
@@ -106,6 +127,10 @@ class Supervisor:
         self._counters_read = self._clock.now
         self._watch.work_done(self._clock.now,
                               sum(self.counters.get(name, 0) for name in ("commands", "umrs")))
+
+    def _tell(self, kind: str, detail: str = "") -> None:
+        if kind in self.listeners:
+            self.listeners[kind](detail)
 
     def _ask_device(self, command: str) -> Any:
         # The guest may have had the device unplugged.
@@ -201,10 +226,14 @@ class Supervisor:
 
     def _answer(self, request: str) -> tuple[bool, str]:
         kind, _, detail = request.partition(" ")
+        if kind == "modules":
+            self._tell(kind, detail)
+            return True, ""
         if kind == "keep-probing":
             self._read_console()
             return self._recovery_may_come(), ""
         if kind == "command-ended":
+            self._tell(kind)
             # The probe asks whether the device works, so it must not be lied to itself.
             self._note_rules()
             self._ask_device("mlx5sim-clear-rules")

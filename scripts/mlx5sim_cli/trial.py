@@ -9,6 +9,7 @@ from . import session
 from .errors import SetupError
 from .expectation import Expectation
 from .parts import Parts
+from .plan import Plan
 from .scenario import Scenario
 
 
@@ -32,10 +33,16 @@ class Trial:
         """The expectation, or the reason to skip."""
         return self.skip or self.scenario.expectation(self.kind, self.parts.kernel)
 
+    @property
+    def plan(self) -> Plan:
+        expected, plan = self.expected, self.scenario.plan
+        read_once = isinstance(expected, Expectation) and bool(expected.read_once)
+        return replace(plan, adversarial=self.adversarial,
+                       double_fetches=plan.double_fetches or read_once)
+
     def run_once(self) -> None:
-        plan = replace(self.scenario.plan, adversarial=self.adversarial)
         try:
-            self.results.append(session.run(self.parts, plan))
+            self.results.append(session.run(self.parts, self.plan))
         except SetupError as error:
             self.errors.append(str(error))
 
