@@ -86,8 +86,8 @@ class QuickBuild:
         updates = Updates(target)
         (target / "debug").mkdir()
         names = [kernel_image.module_name(Path(module)) for module in selection.rebuilt]
-        with self._workshop(f"building {', '.join(names) or 'no module'} "
-                            f"for kernel {self.base.name}") as shop:
+        what = " and ".join(names) if 0 < len(names) < 3 else f"{len(names)} modules"
+        with self._workshop(f"building {what} for kernel {self.base.name}") as shop:
             self._check_out(shop, contents)
             shop.link(selection.rebuilt, self._symvers())
             for module in selection.rebuilt:
