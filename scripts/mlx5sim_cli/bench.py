@@ -61,6 +61,8 @@ class Bench:
     adversarial: bool = False
     # Whether another kernel is the peer, so that the benchmark's own need not be measured.
     comparing: bool = False
+    # What --patch names, for a benchmark that builds them itself.
+    patches: Sequence[str] = ()
 
     @contextmanager
     def guest(self, plan: Plan, output: bytearray, kernel: str | None = None,

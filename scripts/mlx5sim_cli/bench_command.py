@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kernel", metavar="K", action="append", default=[],
                         help=f"the guest's kernel (default {kernels.DEFAULT}); a second one "
                              "becomes the peer")
+    options.add_patches(parser)
     parser.add_argument("--adversarial", action="store_true",
                         help="switch the hardened mode on, in each kernel that has it")
     parser.add_argument("--repeat", metavar="N", type=options.integer(1, 100), default=1,
@@ -80,18 +81,25 @@ def main(args: argparse.Namespace) -> int:
         for name, module in modules.items():
             print(f"{name:10}{str(module.__doc__).splitlines()[0]}")
         return EXIT_GOOD
-    # One kernel twice is of use too: it shows the noise.
-    checked = options.chosen_kernels(args)
-    choices = args.kernel or checked
     text_file.check_writable(args.json)
-    benches = [Bench(choice, args.qemu_src, args.adversarial, comparing) for choice in choices]
+    builds_patches = getattr(modules.get(args.name), "BUILDS_PATCHES", False)
+    # One kernel twice is of use too: it shows the noise, or with --patch, what that costs.
+    choices = args.kernel or [kernels.DEFAULT]
+    for choice in choices:
+        kernels.check_choice(choice)
+    if not builds_patches:
+        choices[0] = options.with_patches(choices[0], args)
+    options.check_adversarial(choices, args)
+    benches = [Bench(choice, args.qemu_src, args.adversarial, comparing, args.patch)
+               for choice in choices]
+    names = [kernels.name(choice) for choice in choices]
     if args.name:
         rows = measure(modules[args.name], benches, args.repeat)
     else:
         rows = [replace(row, name=f"{name}: {row.name}") for name in KERNEL_BENCHMARKS
                 for row in measure(modules[name], benches, args.repeat)]
-    print(table(rows, choices if comparing else ()))
+    print(table(rows, names if comparing else ()))
     text_file.write_json(args.json, {
-        "format": 1, "name": args.name, "kernel": choices[0], "repeat": args.repeat,
+        "format": 1, "name": args.name, "kernel": names[0], "repeat": args.repeat,
         "accelerator": qemu_arguments.accelerator(), "rows": [row.to_json() for row in rows]})
     return EXIT_GOOD

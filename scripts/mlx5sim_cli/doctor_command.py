@@ -11,13 +11,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import (PROGRAM, annex, cache, cache_parts, disk, host_packages, kernel_make, mirror, parts,
-               process, qemu_arguments)
+from . import (PROGRAM, annex, cache, cache_parts, disk, host_packages, kernel_make,
+               kernel_modules, mirror, parts, process, qemu_arguments)
 from .errors import EXIT_BAD, EXIT_GOOD, Error
 from .fuzzing import tools
 
 # By command, what only that command needs.
-OPTIONAL_PACKAGES = {"kernel build": kernel_make.HOST_PACKAGES, "fuzz": tools.HOST_PACKAGES}
+OPTIONAL_PACKAGES = {"kernel build": kernel_make.HOST_PACKAGES,
+                     "--patch": ("git", *kernel_modules.HOST_PACKAGES), "fuzz": tools.HOST_PACKAGES}
 TESTED_HOSTS = (("debian", "12"), ("debian", "13"))
 KVM = Path("/dev/kvm")
 APT_HELPER = "/usr/lib/apt/apt-helper"

@@ -95,22 +95,21 @@ def package_version(kernel_folder: Path) -> str:
     return unquote((kernel_folder / "packages.txt").read_text().split("_")[1])
 
 
-def _archive_with(package: str) -> debian.Archive:
-    archive = next((each for each in _archives() if each.package_names(package)), None)
-    if archive is None:
-        raise SetupError(f"Debian no longer offers {package}")
-    return archive
+def _archive_with(package: str) -> debian.Archive | None:
+    return next((each for each in _archives() if each.package_names(package)), None)
 
 
 def symvers(kernel_folder: Path) -> Path:
-    """Return the list of a kernel's exports, from its headers package."""
+    """Fetch the list of a kernel's exports. There is no such file if Debian has dropped it."""
     package = f"linux-headers-{(kernel_folder / 'release').read_text()}"
     version = package_version(kernel_folder)
 
     def fill(target: Path) -> None:
-        _archive_with(package).extract([f"{package}={version}"], target / "deb")
-        _only(target, "deb/usr/src/*/Module.symvers").rename(target / "Module.symvers")
-        cache.remove(target / "deb")
+        archive = _archive_with(package)
+        if archive:
+            archive.extract([f"{package}={version}"], target / "deb")
+            _only(target, "deb/usr/src/*/Module.symvers").rename(target / "Module.symvers")
+            cache.remove(target / "deb")
 
     return cache.entry(cache.folder("kernels", "exports") / version, fill) / "Module.symvers"
 
@@ -122,6 +121,8 @@ def fetch_symbols(kernel_folder: Path) -> None:
 
     def fill(target: Path) -> None:
         archive = _archive_with(package)
+        if archive is None:
+            raise SetupError(f"Debian no longer offers {package}")
         say(f"the symbols of {release} are in a package of about 1 GB; only a part is kept")
         # By version, since a release can be built twice, and then the addresses differ.
         [deb] = archive.download([f"{package}={package_version(kernel_folder)}"], target / "deb")

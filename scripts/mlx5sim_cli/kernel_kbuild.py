@@ -23,6 +23,10 @@ mlx5sim: ; @:
 """
 
 
+class NeedsWholeBuild(Exception):
+    """Rebuilding modules is not enough, for the reason given."""
+
+
 @dataclass
 class Folder:
     subfolders: set[str] = field(default_factory=set)
@@ -65,11 +69,13 @@ class Kbuild:
         makefile = _makefile(self._tree / folder)
         if makefile is None:
             return result
-        answer = process.output(
+        status, answer = process.capture(
             ["make", "-rR", f"--file={self._objects}/include/config/auto.conf",
              f"--file={makefile}", f"--file={self._question}", f"src={folder}", f"obj={folder}",
              "srctree=.", f"objtree={self._objects}", "SRCARCH=x86", "BITS=64", "mlx5sim"],
             cwd=self._tree, env={"MAKEFLAGS": ""})
+        if status:
+            raise NeedsWholeBuild(f"the makefile of {folder} cannot be read on its own")
         for kind, listed, parts in re.findall(r"^mlx5sim ([my]) (\S+) (.*)", answer, re.MULTILINE):
             target = os.path.normpath(f"{folder}/{listed}")
             if listed.endswith("/"):

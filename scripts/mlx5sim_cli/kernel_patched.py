@@ -11,10 +11,10 @@ from pathlib import Path
 from . import (cache, host_packages, kernel_build, kernel_hunks, kernel_make, kernel_mirror,
                kernel_modules, kernel_patches, kernels)
 from .errors import SetupError
+from .kernel_kbuild import NeedsWholeBuild
 from .kernel_mirror import Contents
 from .kernel_patches import Patch
 from .kernel_quick import QuickBuild, Selection
-from .kernel_reach import NeedsWholeBuild
 from .progress import say
 
 KEPT = 12
@@ -75,12 +75,13 @@ def build(patched: Patched, files: Contents, kasan: bool = False) -> str:
     """
     contents = {name: content for name, content in files.items()
                 if content != patched.origin.read(name)}
-    name = (f"{Path(patched.choice).resolve().name if '/' in patched.choice else patched.choice}"
-            f"+{'patch' if contents else 'rebuilt'}")
+    name = patched.choice
+    if kernels.is_tree(name):
+        name = Path(name).resolve().name
+    name += "+patch" if contents else "+rebuilt"
     try:
-        if patched.choice in kernels.built_names():
-            raise NeedsWholeBuild(f"{patched.choice} comes from `kernel build`, whose objects "
-                                  "are kept")
+        if kernels.is_ours(patched.choice):
+            raise NeedsWholeBuild(f"{kernels.name(patched.choice)} is one, whose objects are kept")
         base = kernels.prepare(patched.choice)
         if kasan and "KASAN" not in base.options:
             raise NeedsWholeBuild(f"{base.name} has no KASAN")
@@ -114,7 +115,7 @@ def _cached(inputs: Sequence[str], contents: Contents, fill: Callable[[Path], No
 
 def _build_modules(quick: QuickBuild, selection: Selection, contents: Contents, name: str) -> str:
     base = quick.base.choice
-    if not kernels.DEBIAN_CHOICE.fullmatch(base):
+    if kernels.is_tree(base):
         base = str(Path(base).resolve())
 
     def fill(target: Path) -> None:

@@ -5,10 +5,10 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,10 @@ from . import (annex, cache, host_packages, kernel_config, kernel_debian, kernel
                kernel_includes, kernel_kbuild, kernel_mirror, kernel_modules,
                kernel_reach, kernel_source, process)
 from .errors import UsageError, hint
+from .kernel_kbuild import NeedsWholeBuild
 from .kernel_mirror import Contents
 from .kernel_modules import Workshop
-from .kernel_reach import NeedsWholeBuild, Reach
+from .kernel_reach import Reach
 from .kernel_updates import Updates
 from .kernels import DEBIAN_CHOICE, Kernel
 
@@ -118,35 +119,54 @@ class QuickBuild:
                 shutil.copytree(self.base.folder / name, target / name)
 
     def _symvers(self) -> Path:
-        if DEBIAN_CHOICE.fullmatch(self.base.choice):
-            return kernel_debian.symvers(self.base.folder)
-        return Path(self.base.choice) / "Module.symvers"
+        file = (kernel_debian.symvers(self.base.folder) if DEBIAN_CHOICE.fullmatch(self.base.choice)
+                else Path(self.base.choice) / "Module.symvers")
+        if not file.is_file():
+            raise NeedsWholeBuild(f"the Module.symvers of kernel {self.base.name} cannot be had")
+        return file
 
     def _check_base(self) -> None:
-        if not DEBIAN_CHOICE.fullmatch(self.base.choice):
-            if not self._symvers().is_file():
-                raise NeedsWholeBuild(f"{self.base.name} has no Module.symvers")
-        elif self.source.version != (version := kernel_debian.package_version(self.base.folder)):
-            raise NeedsWholeBuild(f"Debian's source is version {self.source.version}, and its "
-                                  f"kernel {version}")
+        if DEBIAN_CHOICE.fullmatch(self.base.choice):
+            version = kernel_debian.package_version(self.base.folder)
+            if version != self.source.version:
+                raise NeedsWholeBuild(f"Debian's source is version {self.source.version}, and its "
+                                      f"kernel {version}")
+        self._symvers()
         for option in EXCLUSIVE_OPTIONS:
             if option in self.base.options:
                 raise NeedsWholeBuild(f"kernel {self.base.name} has CONFIG_{option}")
 
     def _reach(self, after: Contents) -> Reach:
+        """In two parts, so that after an edit to a C file neither is worked out again."""
+        def of_headers(shop: Workshop) -> Reach:
+            return kernel_reach.of_headers(shop, partial(self._check_out, shop), headers)
+
+        def of_sources(shop: Workshop) -> Reach:
+            self._check_out(shop, after)
+            return kernel_reach.of_sources(shop, sources)
+
+        headers, sources = kernel_reach.split(after)
+        self._check_base()
+        outline = {name: b"" if name.endswith(".c") else text for name, text in sources.items()}
+        found = [self._cached_reach("files", outline, of_sources)]
+        if headers:
+            found.append(self._cached_reach("headers", headers, of_headers))
+        return Reach([module for each in found for module in each.edited],
+                     [module for each in found for module in each.affected])
+
+    def _cached_reach(self, what: str, contents: Contents,
+                      find: Callable[[Workshop], Reach]) -> Reach:
         def fill(target: Path) -> None:
-            try:
-                with self._workshop("finding the modules that the patches reach") as shop:
-                    found = asdict(kernel_reach.find(
-                        shop, lambda contents: self._check_out(shop, contents), after))
-            except NeedsWholeBuild as reason:
-                found = {"whole": str(reason)}
+            with self._workshop(f"finding the modules that the patched {what} reach") as shop:
+                try:
+                    found = asdict(find(shop))
+                except NeedsWholeBuild as reason:
+                    found = {"whole": str(reason)}
             (target / "reach.json").write_text(json.dumps(found))
             cache.prune(target.parent, keep=100)
 
-        self._check_base()
         folder = cache.entry(cache.folder("kernels", "reach")
-                             / cache.key(self.identity, kernel_mirror.key(after)), fill)
+                             / cache.key(self.identity, kernel_mirror.key(contents)), fill)
         found = json.loads((folder / "reach.json").read_text())
         if "whole" in found:
             raise NeedsWholeBuild(found["whole"])

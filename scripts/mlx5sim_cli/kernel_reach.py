@@ -3,13 +3,13 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import kernel_includes
 from .errors import SetupError
-from .kernel_kbuild import BUILT_IN, Kbuild
+from .kernel_kbuild import BUILT_IN, Kbuild, NeedsWholeBuild
 from .kernel_mirror import Contents, read
 from .kernel_modules import Workshop
 
@@ -28,10 +28,6 @@ _RDMA_WORD = re.compile(rb"^(?!\s*#\s*include).*?\b_*(ib_|ibdev|rdma_|uverbs_|ml
                         re.IGNORECASE | re.MULTILINE)
 
 
-class NeedsWholeBuild(Exception):
-    """Rebuilding modules is not enough, for the reason given."""
-
-
 @dataclass(frozen=True)
 class Reach:
     """Modules by their paths in the tree."""
@@ -42,41 +38,48 @@ class Reach:
     """Those, and all that include a changed header."""
 
 
-def find(shop: Workshop, check_out: Callable[[Contents], None], after: Contents) -> Reach:
-    """`check_out` makes the workshop's tree the kernel's source with some contents replaced."""
-    changed = [name for name in after if not _NOT_COMPILED.match(name)]
-    makefiles = [name for name in changed if os.path.basename(name) in ("Makefile", "Kbuild")]
-    code = [name for name in changed if name.endswith((".c", ".h"))]
+def split(after: Contents) -> tuple[Contents, Contents]:
+    """Return the headers, and the other files that matter to the build."""
+    changed = {name: content for name, content in after.items() if not _NOT_COMPILED.match(name)}
     for name in changed:
-        if (name not in (*makefiles, *code) or _EVERYWHERE.fullmatch(name)
+        if (not name.endswith((".c", ".h", "/Makefile", "/Kbuild")) or _EVERYWHERE.fullmatch(name)
                 or not name.startswith(tuple(f"{top}/" for top in kernel_includes.CODE))):
             raise NeedsWholeBuild(f"{name} can affect any part of the kernel")
-    check_out(after)
+    return ({name: content for name, content in changed.items() if name.endswith(".h")},
+            {name: content for name, content in changed.items() if not name.endswith(".h")})
+
+
+def of_headers(shop: Workshop, check_out: Callable[[Contents], None], headers: Contents) -> Reach:
+    """`check_out` makes the workshop's tree the kernel's source with some contents replaced."""
+    check_out(headers)
     kbuild = Kbuild(shop.tree, shop.objects)
-    try:
-        reached = _reached(shop.tree, kbuild, code)
-        owners = {name: kbuild.owners(name) for name in reached if not name.endswith(".h")}
-        edited = {module for name in makefiles for module in _made_by(kbuild, name)}
-    except SetupError as error:
-        raise NeedsWholeBuild(f"the makefiles cannot be read one by one: {error}") from error
-    built_in = [name for name, found in owners.items() if BUILT_IN in found]
-    for name in built_in:
-        if name in after:
-            raise NeedsWholeBuild(f"{name} is built in")
-    _compare(shop, check_out, after, [name for name in built_in
-                                      if _may_use(shop.tree, name, reached, after)])
-    affected = {module for found in owners.values() for module in found} - {BUILT_IN}
-    edited |= {module for name in code for module in owners.get(name, ())}
-    edited |= {module for module in affected for name in code
-               if name.endswith(".h") and name.startswith(os.path.dirname(module) + "/")}
-    return Reach(sorted(edited), sorted(affected | edited))
+    reached = _includers(shop.tree, headers)
+    owners = {name: kbuild.owners(name) for name in reached if not name.endswith(".h")}
+    _compare(shop, check_out, headers, [name for name, found in owners.items() if BUILT_IN in found
+                                        and _may_use(shop.tree, name, reached, headers)])
+    affected = sorted({module for found in owners.values() for module in found} - {BUILT_IN})
+    return Reach([module for module in affected
+                  if any(name.startswith(os.path.dirname(module) + "/") for name in headers)],
+                 affected)
 
 
-def _reached(tree: Path, kbuild: Kbuild, code: list[str]) -> Mapping[str, set[str]]:
+def of_sources(shop: Workshop, names: Collection[str]) -> Reach:
+    """Follow C files and makefiles, which the workshop's tree has with their changes."""
+    kbuild = Kbuild(shop.tree, shop.objects)
+    sources = {name for name in names if name.endswith(".c")}
     # Reading the whole tree takes seconds, and a file that is compiled is not also included.
-    if all(name.endswith(".c") and kbuild.owners(name) for name in code):
-        return {name: set() for name in code}
-    reached = kernel_includes.includers(tree, code, MOST_FILES)
+    if included := [name for name in sources if not kbuild.owners(name)]:
+        sources.update(name for name in _includers(shop.tree, included) if name.endswith(".c"))
+    for name in sorted(sources):
+        if BUILT_IN in kbuild.owners(name):
+            raise NeedsWholeBuild(f"{name} is built in")
+    edited = sorted({module for name in sources for module in kbuild.owners(name)}.union(
+        *(_made_by(kbuild, name) for name in names if not name.endswith(".c"))))
+    return Reach(edited, edited)
+
+
+def _includers(tree: Path, names: Iterable[str]) -> Mapping[str, set[str]]:
+    reached = kernel_includes.includers(tree, names, MOST_FILES)
     if reached is None:
         raise NeedsWholeBuild(f"the changed headers reach more than {MOST_FILES} files")
     return reached

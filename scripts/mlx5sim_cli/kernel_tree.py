@@ -85,9 +85,16 @@ def _add_adversarial_module(target: Path, tree: Path) -> None:
     step = process.Step(f"building the module behind --adversarial for {tree}")
     with tempfile.TemporaryDirectory(dir=annex.build_folder("kernels", "work")) as folder:
         shutil.copytree(kernel_make.ADVERSARIAL_MODULE, folder, dirs_exist_ok=True)
-        kernel_make.run(step, [f"M={folder}", *tools, "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"],
-                        tree, {"MAKEFLAGS": ""})
-        Updates(target).add(Path(folder, f"{kernel_make.ADVERSARIAL_NAME}.ko"))
+        try:
+            kernel_make.run(step, [f"M={folder}", *tools, "CONFIG_DEBUG_INFO_BTF_MODULES=",
+                                   "modules"], tree, {"MAKEFLAGS": ""})
+        except SetupError as error:
+            # Runs without the mode do not need it.
+            say(f"--adversarial will not work: {error}")
+            Updates(target).refuse(kernel_make.ADVERSARIAL_NAME,
+                                   f"could not be built; see {step.log.name} in the cache")
+        else:
+            Updates(target).add(Path(folder, f"{kernel_make.ADVERSARIAL_NAME}.ko"))
 
 
 def _copy_modules(files: Mapping[str, Path], installed: Path) -> None:

@@ -36,7 +36,9 @@ class Updates:
     def bar(self, module: str, reason: str) -> None:
         """Have modprobe give the reason, and leave nothing for insmod to load."""
         self._place(self._files[module]).write_bytes(b"")
-        name = kernel_image.module_name(Path(module))
+        self.refuse(kernel_image.module_name(Path(module)), reason)
+
+    def refuse(self, name: str, reason: str) -> None:
         self._configure(f"install {name} echo 'mlx5sim: {name} {reason}' >&2; exit 1")
 
     def _place(self, name: str) -> Path:

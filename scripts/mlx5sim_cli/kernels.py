@@ -103,18 +103,26 @@ def _description(choice: str) -> dict[str, Any]:
         raise SetupError(f"{path} is damaged; build the kernel again") from error
 
 
+def is_ours(choice: str) -> bool:
+    return _made(choice) is not None
+
+
+def is_tree(choice: str) -> bool:
+    return not is_ours(choice) and not DEBIAN_CHOICE.fullmatch(choice)
+
+
 def has_adversarial_mode(choice: str) -> bool:
-    if _made(choice) or DEBIAN_CHOICE.fullmatch(choice):
-        return bool(_description(choice).get("adversarial"))
-    return kernel_tree.has_adversarial_mode(Path(choice))
+    if is_tree(choice):
+        return kernel_tree.has_adversarial_mode(Path(choice))
+    return bool(_description(choice).get("adversarial"))
 
 
 def source_tree(choice: str) -> Path | None:
     """Return the user's own tree that a kernel was built from, if it was."""
-    if _made(choice):
-        source = Path(_description(choice).get("source", ""))
-        return source if source.is_absolute() else None
-    return None if DEBIAN_CHOICE.fullmatch(choice) else kernel_tree.source(Path(choice))
+    if is_tree(choice):
+        return kernel_tree.source(Path(choice))
+    source = Path(_description(choice).get("source", ""))
+    return source if source.is_absolute() else None
 
 
 def origin(choice: str) -> Origin:
@@ -130,8 +138,8 @@ def origin(choice: str) -> Origin:
             description.get("patches") and not (folder / "source").is_dir()):
         raise SetupError(f"the source of kernel {choice} has not been kept; build it again")
     kept = kernel_mirror.list_files(folder / "source") if (folder / "source").is_dir() else []
-    return Origin(source, {name: kernel_mirror.read(folder / "source" / name)
-                           for name in (*kept, *description.get("removed", ()))},
+    return Origin(source, {path: kernel_mirror.read(folder / "source" / path)
+                           for path in (*kept, *description.get("removed", ()))},
                   bool(description.get("kasan")), description.get("patches", ()))
 
 
@@ -142,7 +150,7 @@ def reverted_commits(choice: str) -> tuple[str, ...]:
 
 def check_choice(choice: str, option: str = "--kernel") -> None:
     """Refuse what cannot be a kernel, before anything is downloaded or built."""
-    if _made(choice) or DEBIAN_CHOICE.fullmatch(choice):
+    if not is_tree(choice):
         return
     if not choice or not Path(choice).is_dir():
         raise UsageError(f"{option}: '{choice}' is not a Debian series, a built kernel or a folder"
@@ -164,19 +172,20 @@ def prepare(choice: str) -> Kernel:
         folder = kernel_tree.prepare(unstripped)
     stale = frozenset(description.get("stale", ()))
     options = kernel_config.enabled_options(folder / "config")
-    return Kernel(_name(choice), folder, (folder / "release").read_text(), options - stale,
+    return Kernel(name(choice), folder, (folder / "release").read_text(), options - stale,
                   has_adversarial_mode(choice), unstripped,
                   kernel_config.version(folder / "config"), reverted_commits(choice), choice, base,
                   options & stale)
 
 
-def _name(choice: str) -> str:
+def name(choice: str) -> str:
+    """Return what to call a kernel in a report."""
     return str(_description(choice)["name"]) if choice.startswith(PATCHED) else choice
 
 
 def _from_built(built: Path, choice: str) -> Path:
     def fill(target: Path) -> None:
-        say(f"preparing kernel {_name(choice)}")
+        say(f"preparing kernel {name(choice)}")
         shutil.copytree(built / "lib", target / "tree/lib", symlinks=True)
         kernel_image.assemble(target, built / "vmlinuz", built / "config",
                               json.loads((built / "kernel.json").read_text())["release"])

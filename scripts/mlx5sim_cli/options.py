@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from . import kernels
+from . import kernel_patched, kernels
 from .errors import UsageError, hint
 
 
@@ -93,23 +93,29 @@ def add_guest_options(parser: argparse.ArgumentParser) -> None:
     add_qemu_source(parser)
 
 
-def chosen_kernels(args: argparse.Namespace) -> list[str]:
-    """Check what --kernel names, and build each with any --patch."""
-    choices = list(dict.fromkeys(args.kernel)) or [kernels.DEFAULT]
-    for choice in choices:
-        kernels.check_choice(choice)
-    names = " or ".join(choices)
-    if getattr(args, "patch", None):
-        # Here, so that commands without patches do not wait for the mail parser to load.
-        from . import kernel_patched
-        # `check` takes no --kernel to mean that a known bug is to choose its own.
-        choices = args.kernel = [kernel_patched.choose(choice, args.patch, args.rebuild)
-                                 for choice in choices]
-        names += " with these patches"
-    elif getattr(args, "rebuild", None):
-        raise UsageError("--rebuild needs --patch")
+def with_patches(choice: str, args: argparse.Namespace) -> str:
+    """Build a kernel with any --patch, and return the choice for that."""
+    if not getattr(args, "patch", None):
+        if getattr(args, "rebuild", None):
+            raise UsageError("--rebuild needs --patch")
+        return choice
+    return kernel_patched.choose(choice, args.patch, args.rebuild)
+
+
+def check_adversarial(choices: Sequence[str], args: argparse.Namespace) -> None:
     if args.adversarial and not any(map(kernels.has_adversarial_mode, choices)):
-        raise UsageError(f"--adversarial: no hardened mode in kernel {names}; that takes a "
-                         "driver that exports mlx5_is_adversarial, as from --patch, and "
-                         "CONFIG_KRETPROBES")
+        raise UsageError("--adversarial: no hardened mode in kernel "
+                         f"{' or '.join(map(kernels.name, choices))}; it takes a driver that "
+                         "exports mlx5_is_adversarial, as from --patch, and CONFIG_KRETPROBES")
+
+
+def chosen_kernels(args: argparse.Namespace) -> list[str]:
+    given = list(dict.fromkeys(args.kernel)) or [kernels.DEFAULT]
+    for choice in given:
+        kernels.check_choice(choice)
+    choices = [with_patches(choice, args) for choice in given]
+    if choices != given:
+        # `check` takes no --kernel to mean that a known bug is to choose its own.
+        args.kernel = choices
+    check_adversarial(choices, args)
     return choices

@@ -13,7 +13,8 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from mlx5sim_cli import host_packages, kernel_build, kernel_make, kernel_mirror, kernels
+from mlx5sim_cli import (host_packages, kernel_build, kernel_make, kernel_mirror, kernel_patched,
+                         kernels)
 from mlx5sim_cli.errors import SetupError, UsageError
 
 MAKEFILE = """\
@@ -160,6 +161,24 @@ class KernelBuildTest(unittest.TestCase):
             self.build("--patch", self.patch("good.patch", change("core.c", "core", "new")),
                        self.patch("bad.patch", change("driver.c", "other", "new")))
         self.assertEqual(snapshot(kernel) | snapshot(self.work() / "linux"), before)
+
+    def test_fuzz_takes_inexact(self) -> None:
+        write_files(self.tree, {"driver.c": "above\nstock\nbelow\n"})
+        patch = self.patch("a.patch", "--- a/driver.c\n+++ b/driver.c\n@@ -1,3 +1,3 @@\n"
+                                      " other\n-stock\n+fixed\n below\n")
+        with self.assertRaisesRegex(SetupError, "does not apply"):
+            self.build("--patch", patch)
+        self.assertIn("fixed", self.driver(self.build("--patch", patch, "--inexact")))
+
+    def test_a_built_kernel_takes_more_patches_on_top_of_its_own(self) -> None:
+        self.build("--kasan", "--patch", self.patch("a.patch", change("driver.c", "stock", "one")),
+                   self.patch("b.patch", change("core.c", "core", "mine")))
+        choice = kernel_patched.choose("toy", [self.patch("c.patch",
+                                                          change("driver.c", "one", "two"))])
+        kernel = self.cache / "kernels/patched" / choice.removeprefix(kernels.PATCHED)
+        self.assertEqual((self.driver(kernel), (kernel / "vmlinuz").read_text()), ("two", "mine\n"))
+        self.assertIn("CONFIG_KASAN=y\n", (kernel / "config").read_text())
+        self.assertEqual((kernels.name(choice), kernels.built_names()), ("toy+patch", ["toy"]))
 
     def test_reverts_a_series_last_first_and_records_its_commits(self) -> None:
         series = self.patch("series.mbox", "".join(

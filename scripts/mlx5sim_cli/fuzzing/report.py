@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .. import cache, driver_messages, kernel_symbols
-from ..kernels import Kernel
+from ..kernels import PATCHED, Kernel
 from ..progress import say
 from . import chart, coverage, reproducer
 from .campaign import Campaign, merged
@@ -90,7 +90,7 @@ def _function_lines(file: SourceFile, function: str, text: Sequence[str]) -> Htm
 def _source_file(name: str, file: SourceFile, source: Path | None) -> Html:
     text: list[str] = []
     with suppress(OSError):
-        text = (source / name).read_text(errors="replace").split("\n") if source else []
+        text = source.read_text(errors="replace").split("\n") if source else []
     functions = sorted(file.functions, key=lambda function: min(file.functions[function]))
     missed = [function for function in functions if not file.reached(function)[0]]
     return details([_share(*file.reached(), "lines"), tag("code", name)],
@@ -111,13 +111,13 @@ def _modules(functions: Sequence[FunctionCoverage]) -> Iterator[Html]:
 
 
 def _coverage(functions: Sequence[FunctionCoverage], files: Mapping[str, SourceFile],
-              source: Path | None) -> Html:
+              sources: Mapping[str, Path | None]) -> Html:
     if not files:
         return join([tag("p", "There is no debug information for this kernel, so this shows "
                          "functions and not lines. --lines downloads Debian's."),
                      *_modules(functions)])
     return join([tag("p", "The driver's files that were entered after the checkpoint."),
-                 *(_source_file(name, file, source) for name, file in files.items())])
+                 *(_source_file(name, file, sources[name]) for name, file in files.items())])
 
 
 def page(campaign: Campaign, subject: str, covered: Html) -> str:
@@ -161,7 +161,10 @@ def write(campaign: Campaign, subject: str, kernel: Kernel, symbols: Symbols,
     functions = coverage.by_function(campaign.code, symbols)
     files = coverage.by_line(functions, kernel)
     # A build tree has its source with it.
-    covered = _coverage(functions, files, source or kernel.unstripped)
+    top = source or kernel.unstripped
+    covered = _coverage(functions, files, {
+        name: kernel.source(name) if kernel.choice.startswith(PATCHED) else top and top / name
+        for name in files})
     cache.write_if_different(path(campaign),
                              page(campaign, subject, covered).encode(errors="replace"))
     cache.write_if_different(campaign.folder / "coverage.lcov",
