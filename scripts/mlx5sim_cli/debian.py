@@ -82,6 +82,19 @@ class Archive:
                   next(downloads.glob("*.dsc")), target])
         cache.remove(downloads)
 
+    def extract_upstream(self, package: str, target: Path) -> None:
+        """Unpack only a source package's upstream archive, as the new folder `target`."""
+        downloads = target.with_name(".downloads")
+        downloads.mkdir()
+        target.mkdir()
+        with self._apt() as env:
+            step = process.Step(f"downloading the upstream source of {package}")
+        _fetch(step, ["source", "--download-only", "--only-source", "--tar-only", package],
+               env, downloads)
+        step.run(["tar", "--extract", "--strip-components=1", "--directory", target,
+                  "--file", next(downloads.glob("*.orig.tar.*"))])
+        cache.remove(downloads)
+
     def _download_with_dependencies(self, packages: Sequence[str], target: Path) -> list[Path]:
         known = self.package_names()
         for name in packages:
