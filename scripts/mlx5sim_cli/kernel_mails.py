@@ -107,10 +107,10 @@ def _mail(path: Path, raw: bytes) -> Mail:
 
 def select(mails: Sequence[Mail], where: str, complete: bool) -> list[Mail]:
     """Return the patches to apply. With `complete`, a series that lacks a part is refused."""
-    posted = _without_discussion(mails)
     if len(mails) == 1:
         return list(mails)
-    left_out = sum(mail.has_diff for mail in mails if mail not in posted)
+    posted = _without_discussion(mails)
+    left_out = sum(mail.has_diff for mail in set(mails) - set(posted))
     if left_out:
         say(f"{where}: leaving out the diffs in replies ({left_out})")
     chosen = []
@@ -140,14 +140,17 @@ def _without_discussion(mails: Sequence[Mail]) -> list[Mail]:
 def _group(mails: Sequence[Mail]) -> list[Series]:
     """Sort mails into series. A mail that was sent again replaces its earlier self."""
     # What git writes bears the dates of its commits, and is in order already.
-    if all(mail.message_id for mail in mails):
-        mails = sorted(mails, key=lambda mail: mail.date)
+    were_sent = all(mail.message_id for mail in mails)
     groups: list[Series] = []
-    for mail in mails:
+    for mail in sorted(mails, key=lambda mail: mail.date * were_sent):
         fitting = [series for series in groups if _belongs(mail, series)]
         if not fitting:
             groups.append({})
         (fitting or groups)[-1][mail.part[0]] = mail
+    # Whoever joins two series in one file puts first what is needed first.
+    if len({mail.path for mail in mails}) == 1:
+        position = {mail: number for number, mail in enumerate(mails)}
+        groups.sort(key=lambda series: min(position[mail] for mail in series.values()))
     return groups
 
 

@@ -96,6 +96,11 @@ class Mails(Patches):
         again = mail(series()[3]["Subject"], change(WORDS[2], "again"), "again", minute=5)
         self.assertEqual(self.result(self.mbox([again, *series()])), "again")
 
+    def test_two_series_in_one_file_keep_their_order(self):
+        needed = mail("[PATCH] Prepare", change("stock", "ready"), "later", minute=9)
+        rest = series(words=("ready", *WORDS[1:]))
+        self.assertEqual(self.result(self.mbox([needed, *rest])), "three")
+
     def test_a_missing_part_is_named(self):
         mails = series()
         del mails[2]
