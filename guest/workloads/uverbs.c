@@ -30,7 +30,7 @@
 
 static const char usage[] =
     "Usage: mlx5sim-uverbs [OPTION]... REQUEST\n"
-    "Put a request to the kernel, and print 'ok' or the errno's name.\n"
+    "Put a request to the kernel, and print 'ok' or the error.\n"
     "\n"
     "  context             open the device, declaring the adversarial mode\n"
     "  undeclared-context  the same without the declaration\n"
@@ -257,6 +257,6 @@ int main(int argc, char **argv)
 
     setlinebuf(stdout);
     error = request->put(pd, request->detail);
-    printf("%s: %s\n", request->name, error ? strerrorname_np(error) : "ok");
+    printf("%s: %s\n", request->name, error ? strerror(error) : "ok");
     return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }
