@@ -48,7 +48,7 @@ def _with_options(chosen: scenario.Scenario, args: argparse.Namespace) -> scenar
                                         packages=(*chosen.plan.packages, *args.packages)))
 
 
-def _validate(qemu: Path, scenarios: Sequence[scenario.Scenario]) -> None:
+def validate(qemu: Path, scenarios: Sequence[scenario.Scenario]) -> None:
     for each in scenarios:
         for name, position in each.property_positions.items():
             properties.check_name(qemu, name, position)
@@ -164,7 +164,7 @@ def _check(scenarios: Sequence[scenario.Scenario], args: argparse.Namespace) -> 
             args.dma.check_kernel(column.kernel.name, column.kernel.options)
         rows = [[Trial(each, column, args.adversarial and column.kernel.has_adversarial_mode)
                  for column in columns] for each in scenarios]
-    _validate(rows[0][0].parts.qemu, scenarios)
+    validate(rows[0][0].parts.qemu, scenarios)
     trials = [trial for row in rows for trial in row]
     _resolve_places(trials)
     _run(rows, args.repeat, args.jobs, paired)

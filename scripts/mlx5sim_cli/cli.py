@@ -12,8 +12,8 @@ from types import FrameType
 
 from . import (PROGRAM, VERSION, bench_command, check_command, clean_command, completion,
                demo_command, disk, doctor_command, explain_command, fuzz_command, kernel_build,
-               kernel_needs, kernel_symbols_command, options, qemu_command, run_command,
-               test_command)
+               kernel_needs, kernel_symbols_command, options, prove_command, qemu_command,
+               run_command, test_command)
 from .errors import EXIT_CANNOT_TELL, EXIT_GOOD, Error, UsageError
 from .progress import say
 
@@ -21,6 +21,7 @@ COMMANDS = (
     ("demo", demo_command, "set everything up, show the driver working, then show it lied to"),
     ("run", run_command, "boot a guest with the driver loaded; run a command, or a shell"),
     ("check", check_command, "run scenarios: one row each, one column per kernel"),
+    ("prove", prove_command, "test a patch: regressions, lines run, checks that matter, cost"),
     ("fuzz", fuzz_command, "search for crashes, guided by the driver's coverage"),
     ("explain", explain_command, "say what the mlx5 failures in a log mean, and replay them"),
     ("bench", bench_command, "measure the device beside its peers"),

@@ -44,6 +44,10 @@ class Marks:
     run: frozenset[int] = frozenset()
 
 
+def read_marks(file: Path) -> frozenset[int]:
+    return frozenset(found.start() for found in re.finditer(b"\1", file.read_bytes()))
+
+
 @functools.cache
 def _announce_tcg() -> None:
     if qemu_arguments.accelerator() != "tcg":
@@ -122,9 +126,7 @@ class Watch:
             raise SetupError(f"cannot watch the guest's CPUs: {error}") from error
 
     def _note_marks(self, phase: str) -> None:
-        flags = self._marks_file.read_bytes()
-        self._marks.setdefault(phase, frozenset(found.start()
-                                                for found in re.finditer(b"\1", flags)))
+        self._marks.setdefault(phase, read_marks(self._marks_file))
 
     def _note(self, monitor: qmp.Qmp, phase: str) -> None:
         self._note_marks(phase)

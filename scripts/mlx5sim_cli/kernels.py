@@ -57,6 +57,8 @@ class Kernel:
     base: "Kernel | None" = None
     # and the options that are left out, since their modules would have to be rebuilt too.
     stale: frozenset[str] = frozenset()
+    # For a driver that `prove` has marked: the same without marks, whose text rules go by.
+    text_of: "Kernel | None" = None
 
     @property
     def series(self) -> str:
@@ -64,6 +66,8 @@ class Kernel:
 
     def source(self, path: str) -> Path | None:
         """Find a source file as this kernel was built from it. Debian's source is downloaded."""
+        if self.text_of:
+            return self.text_of.source(path)
         try:
             found = origin(self.choice or self.name)
         except (SetupError, UsageError):

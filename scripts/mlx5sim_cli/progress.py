@@ -16,3 +16,7 @@ def printable(text: str) -> str:
 def say(message: str) -> None:
     sys.stderr.write(f"mlx5sim: {printable(message)}\n")
     sys.stderr.flush()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("es" if noun.endswith("ch") else "s") * (number != 1)

@@ -37,25 +37,37 @@ class Scenario:
     expectations: Mapping[tuple[str, str], Expectation]
     bug: KnownBug | None = None
 
+    def _kind(self, kind: str, kernel: Kernel) -> str | None:
+        return self.bug.side(kernel) if self.bug and kind == "stock" else kind
+
+    def table_for(self, kind: str, kernel: Kernel) -> Expectation | None:
+        kinds = ((OWN_RDMA_CORE, kind) if kind == "hardened" and self.plan.rdma_core
+                 else (self._kind(kind, kernel) or "",))
+        return next((self.expectations[each, series] for each in kinds
+                     for series in (kernel.series, "") if (each, series) in self.expectations),
+                    None)
+
+    def lacking(self, table: Expectation | None, kernel: Kernel) -> list[str]:
+        """List the options that the scenario needs and the kernel does not have."""
+        needed = (*self.requires, *(table.requires if table else ()), *self.plan.dma.kernel_options)
+        return [name for name in needed if name not in kernel.options]
+
     def expectation(self, kind: str, kernel: Kernel) -> Expectation | str:
         """Return what is expected of a kernel, or the reason to skip it."""
-        if self.bug and kind == "stock":
-            side = self.bug.side(kernel)
-            if side is None:
-                return f"it is not known whether {kernel.release} has the bug of {self.bug.name}"
-            kind = side
-        kinds = (OWN_RDMA_CORE, kind) if kind == "hardened" and self.plan.rdma_core else (kind,)
-        found = next((self.expectations[each, series] for each in kinds
-                      for series in (kernel.series, "") if (each, series) in self.expectations),
-                     None)
+        if self.bug and self._kind(kind, kernel) is None:
+            return f"it is not known whether {kernel.release} has the bug of {self.bug.name}"
+        found = self.table_for(kind, kernel)
         if found is None:
-            return f"nothing is expected of a {kind} {kernel.series} kernel"
-        lacking = [f"CONFIG_{name}"
-                   for name in (*self.requires, *found.requires, *self.plan.dma.kernel_options)
-                   if name not in kernel.options]
-        if kernel.stale.intersection((*self.requires, *found.requires)) and not found.skip:
-            return f"{', '.join(lacking)} must be rebuilt for the patches; add --rebuild protocols"
-        return found.skip or (f"the kernel lacks {', '.join(lacking)}" if lacking else found)
+            return f"nothing is expected of a {self._kind(kind, kernel)} {kernel.series} kernel"
+        lacking = self.lacking(found, kernel)
+        return found.skip or (explain_lack(lacking, kernel) if lacking else found)
+
+
+def explain_lack(options: Sequence[str], kernel: Kernel) -> str:
+    names = ", ".join(f"CONFIG_{name}" for name in options)
+    if kernel.stale.intersection(options):
+        return f"{names} must be rebuilt for the patches; add --rebuild protocols"
+    return f"the kernel lacks {names}"
 
 
 def _rules(top: Table) -> tuple[Rules, ...]:

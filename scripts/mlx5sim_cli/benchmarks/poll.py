@@ -35,12 +35,18 @@ def _rates(bench: Bench) -> list[Row]:
     return rows
 
 
-def measure(bench: Bench) -> list[Row]:
+def metered(bench: Bench) -> tuple[Row, Row]:
+    """Return the instructions and the stack of a poll that finds one CQE."""
     with bench.metered(FUNCTION, "mlx5sim-umr", "mlx5sim-umr --rounds 20") as meter:
         calls = [meter.step_through() for _ in range(2 * SAMPLES)]
     calls = [call for call in calls if call.result == 1]
     if not calls:
         raise SetupError(f"no call of {FUNCTION} found just one CQE")
-    return [Row("a poll that finds one CQE", "instructions",
+    return (Row("a poll that finds one CQE", "instructions",
                 median(call.instructions for call in calls), lower_is_better=True),
-            *_rates(bench), stack_row(FUNCTION, [call.stack_bytes for call in calls])]
+            stack_row(FUNCTION, [call.stack_bytes for call in calls]))
+
+
+def measure(bench: Bench) -> list[Row]:
+    instructions, stack = metered(bench)
+    return [instructions, *_rates(bench), stack]

@@ -66,6 +66,7 @@ class Setup:
     memory_mib: int = Plan.memory_mib
     # Restore with QEMU's own loadvm, to measure it.
     loadvm: bool = False
+    qemu_arguments: tuple[str, ...] = ()
 
 
 class Executor:
@@ -196,6 +197,7 @@ def start(setup: Setup) -> Iterator[Executor]:
         control, for_afl = machine.socket_pair(stack), machine.socket_pair(stack)
         option = qemu_arguments.option
         arguments = [
+            *setup.qemu_arguments,
             "-icount", f"shift={CLOCK_SHIFT}", "-plugin", option(file=setup.tools.plugin),
             "-device", option("mlx5sim-fuzz", f"campaign-fd={control[1].fileno()}",
                               f"afl-fd={for_afl[1].fileno()}", nic=machine.FIRST_NIC["id"],

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .. import cache, driver_messages, kernel_symbols
+from .. import cache, driver_messages, kernel_symbols, markup
 from ..kernels import PATCHED, Kernel
+from ..markup import Html, details, join, table, tag
 from ..progress import say
 from . import chart, coverage, reproducer
 from .campaign import Campaign, merged
 from .coverage import FunctionCoverage, SourceFile
 from .engine import clock_text
 from .finding import Finding
-from .markup import Html, details, join, table, tag
 from .symbols import Symbols
 
 VERDICTS = {
@@ -22,8 +22,6 @@ VERDICTS = {
     "slow": "out of time, in a wait that has a time limit", "blocked": "out of time",
     "spinning": "out of instructions", "crashed": "an oops, a panic or a KASAN report",
     "invalid": "the input was not rules"}
-# The page may fetch nothing and run nothing, whatever is in it.
-POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 def figures(campaign: Campaign) -> list[tuple[str, str]]:
@@ -128,8 +126,7 @@ def page(campaign: Campaign, subject: str, covered: Html) -> str:
         tag("h1", title),
         tag("p", f"Linux {identity.release}" + ", in the hardened mode" * identity.adversarial
             + ", without guidance" * identity.blind + f". The target is {subject}."),
-        tag("div", *(tag("div", tag("b", value), name) for value, name in figures(campaign)),
-            class_="figures"),
+        markup.figures(figures(campaign)),
         tag("h2", "Crashes and warnings"), _findings(campaign, hangs=False),
         tag("h2", "Hangs"), tag("p", "Denial of service, which any device can cause."),
         _findings(campaign, hangs=True),
@@ -142,10 +139,7 @@ def page(campaign: Campaign, subject: str, covered: Html) -> str:
               ([name, f"{campaign.verdicts[name]:,}", meaning] for name, meaning in VERDICTS.items()
                if campaign.verdicts[name])),
         tag("h2", "Covered code"), covered]
-    head = [Html('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-                 f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'),
-            tag("title", title), tag("style", Html(Path(__file__).with_suffix(".css").read_text()))]
-    return "<!DOCTYPE html>\n" + tag("html", tag("head", *head), tag("body", *body), lang="en")
+    return markup.page(title, body)
 
 
 def path(campaign: Campaign) -> Path:

@@ -56,14 +56,19 @@ def scenario_text(finding: Finding, target: Target, kernel: Kernel, adversarial:
     if finding.report:
         notes += ["", f"In a cold boot, {finding.report[0]}:",
                   *(f"  {line}" for line in finding.report[1:])]
+    return toml(finding.title, finding.rules, target, notes,
+                [f'[expect.{kind_of(adversarial)}."{kernel.series}"]',
+                 *_expectation(finding, kernel)])
+
+
+def toml(title: str, rules: str, target: Target, notes: list[str], expectation: list[str]) -> str:
+    """Write a scenario with the target's workload and device."""
     lines = ["# SPDX-License-Identifier: GPL-2.0-or-later", "format = 1",
-             f"title = {_string(finding.title)}", 'cause = "hostile"',
-             f"rules = {_block(finding.rules)}", f"workload = {_block(target.workload)}",
+             f"title = {_string(title)}", 'cause = "hostile"',
+             f"rules = {_block(rules)}", f"workload = {_block(target.workload)}",
              *[f"nics = {target.nics}"] * (target.nics > 1),
              "notes = " + _block("\n".join(notes))]
     if target.properties:
         lines += ["", "[device]", *(f"{_string(name)} = {_string(value)}"
                                     for name, value in target.properties.items())]
-    lines += ["", f'[expect.{kind_of(adversarial)}."{kernel.series}"]',
-              *_expectation(finding, kernel)]
-    return "".join(f"{line}\n" for line in lines)
+    return "".join(f"{line}\n" for line in [*lines, "", *expectation])

@@ -3,6 +3,10 @@
 
 import html
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+# A page may fetch nothing and run nothing, whatever is in it.
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 class Html(str):
@@ -28,3 +32,15 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
 
 def details(summary: Sequence[object], *body: object) -> Html:
     return tag("details", tag("summary", *summary), *body)
+
+
+def figures(pairs: Iterable[tuple[str, str]]) -> Html:
+    return tag("div", *(tag("div", tag("b", value), name) for value, name in pairs),
+               class_="figures")
+
+
+def page(title: str, body: Sequence[object]) -> str:
+    head = [Html('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+                 f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'),
+            tag("title", title), tag("style", Html(Path(__file__).with_suffix(".css").read_text()))]
+    return "<!DOCTYPE html>\n" + tag("html", tag("head", *head), tag("body", *body), lang="en")

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""`prove`: from a patch to its regressions, the lines and checks that matter, and its cost."""
+
+import argparse
+from pathlib import Path
+
+from . import (cache, check_command, cpu_plugin, kernel_patched, kernel_patches, kernels, options,
+               parts, process, scenario, text_file)
+from .errors import UsageError
+from .progress import say
+from .proving import builds, page, runs, text
+
+PAGE, REPLY = "report.html", "report.txt"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("patches", metavar="PATCH", nargs="+", help="a patch, a mailbox, a folder or a git range")
+    add("--kernel", metavar="K", default=kernels.DEFAULT,
+        help="the kernel to patch (default %(default)s)")
+    add("--adversarial", action="store_true", help="switch the hardened mode on")
+    add("--kasan", action="store_true", help="build whole kernels, with KASAN and UBSAN")
+    add("--scenario", metavar="NAME|GROUP", dest="scenarios", action="append", default=[],
+        help="run these; by default, all that enter a function that the patch touches")
+    add("--fuzz", metavar="S", type=options.integer(0, 10**8), default=0,
+        help="then fuzz for S seconds toward the added lines that nothing reached")
+    add("--out", metavar="DIR", type=Path, default=Path("proof"),
+        help=f"write {PAGE} and {REPLY} here (default %(default)s)")
+    add("--json", metavar="FILE", type=Path, help="write the result here")
+    add("--jobs", metavar="N", type=options.integer(1, 256), default=min(process.cores(), 8),
+        help="guests at once (default: one for each core, up to 8)")
+    options.add_rebuild(parser)
+    options.add_qemu_source(parser)
+
+
+def _clear_outputs(args: argparse.Namespace, inputs: set[Path]) -> None:
+    """Leave no older verdict behind, should this run end without one."""
+    try:
+        args.out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"--out: cannot make the folder {args.out}: {error.strerror}") from error
+    outputs = [path for path in (args.out / PAGE, args.out / REPLY, args.json) if path]
+    for path in outputs:
+        text_file.check_writable(path)
+        if path.resolve() in inputs:
+            raise UsageError(f"{path} is a patch, and would be overwritten")
+    for path in outputs:
+        if path.is_file() and not path.is_symlink():
+            path.unlink()
+
+
+def main(args: argparse.Namespace) -> int:
+    kernels.check_choice(args.kernel)
+    scenarios = scenario.select(args.scenarios)
+    patches = kernel_patches.read(args.patches, kernels.source_tree(args.kernel))
+    _clear_outputs(args, {patch.path.resolve() for patch in patches})
+    patched = kernel_patched.apply(args.kernel, patches, args.rebuild)
+    for sentence in patched.fuzzed:
+        say(sentence)
+    # Whatever can be refused is, before the compiler takes its minutes.
+    qemu = parts.prepare([args.kernel], args.qemu_src)[0].qemu
+    cpu_plugin.prepare(qemu)
+    check_command.validate(qemu, scenarios)
+
+    proof = runs.prove(builds.prepare(patched, args.adversarial, args.kasan, args.qemu_src),
+                       scenarios, runs.Settings(args.jobs, args.qemu_src, not args.scenarios,
+                                                args.fuzz, args.out))
+    text_file.write_json(args.json, proof.to_json())
+    for name, content in ((PAGE, page.page(proof)), (REPLY, text.report(proof, whole=False))):
+        cache.write_if_different(args.out / name, content.encode(errors="replace"))
+    print(text.report(proof, whole=True), end="")
+    say(f"the page is {args.out / PAGE}, and the text for a reply {args.out / REPLY}")
+    return proof.verdict()[0]

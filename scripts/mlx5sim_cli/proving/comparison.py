@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""One scenario before and after the patch, and whether the difference is a regression."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..errors import SetupError
+from ..expectation import Expectation
+from ..outcome import OUTCOMES
+from ..scenario import Scenario
+from ..session import Result
+from .builds import Build, Builds
+
+RUNS_TO_CONFIRM = 3
+# In the order that reports list them.
+STATUSES = ("regression", "undecided", "unsteady", "refused", "changed", "same", "shut out",
+            "skipped")
+
+
+def is_bad(result: Result) -> bool:
+    return OUTCOMES.index(result.verdict.outcome) >= OUTCOMES.index("failed")
+
+
+def went_well(result: Result) -> bool:
+    return OUTCOMES.index(result.verdict.outcome) < OUTCOMES.index("not-fired")
+
+
+def _labels(results: Sequence[Result]) -> str:
+    return " or ".join(dict.fromkeys(result.verdict.label for result in results)) or "-"
+
+
+@dataclass
+class Row:
+    scenario: Scenario
+    # One of STATUSES, and why.
+    status: str = "same"
+    reason: str = ""
+    # On the marked build, which tells the lines that ran but has no say in the outcome.
+    marked: Result | None = None
+    before: list[Result] = field(default_factory=list)
+    after: list[Result] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.scenario.name
+
+    @property
+    def reached(self) -> frozenset[int]:
+        return self.marked.marks.run if self.marked else frozenset()
+
+    @property
+    def outcomes(self) -> tuple[str, str]:
+        return _labels(self.before), _labels(self.after)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, "title": self.scenario.title, "status": self.status,
+                "reason": self.reason or None,
+                "before": [result.to_json() for result in self.before],
+                "after": [result.to_json() for result in self.after]}
+
+
+def _run(build: Build, row: Row, results: list[Result]) -> None:
+    results.append(build.run(replace(row.scenario.plan, double_fetches=True)))
+
+
+def _misses(row: Row, expected: Expectation) -> bool:
+    return all(expected.miss(result.verdict, result.seen) and result.verdict.outcome != "not-fired"
+               for result in row.after)
+
+
+def _got_worse(row: Row) -> bool:
+    return bool(row.before) and all(map(went_well, row.before)) and all(map(is_bad, row.after))
+
+
+def _judge_by_expectation(row: Row, builds: Builds, expected: Expectation) -> None:
+    first = row.after[0]
+    if first.verdict.outcome == "not-fired":
+        row.status, row.reason = "undecided", first.verdict.summary
+    elif _misses(row, expected):
+        while len(row.after) < RUNS_TO_CONFIRM and _misses(row, expected):
+            _run(builds.after, row, row.after)
+        if problem := expected.problem([(result.verdict, result.seen) for result in row.after]):
+            row.status, row.reason = "regression" if _misses(row, expected) else "unsteady", problem
+
+
+def _judge_by_outcomes(row: Row, builds: Builds, refusals: set[int]) -> None:
+    first = row.after[0]
+    if not _got_worse(row):
+        return
+    if first.verdict.outcome == "failed" and first.seen.injections and row.reached & refusals:
+        row.status, row.reason = "refused", "a check that the patch adds has turned the device away"
+        return
+    while len(row.after) < RUNS_TO_CONFIRM and _got_worse(row):
+        _run(builds.after, row, row.after)
+        _run(builds.before, row, row.before)
+    row.status, row.reason = "regression" if _got_worse(row) else "unsteady", first.verdict.summary
+
+
+def compare(row: Row, builds: Builds, refusals: set[int]) -> None:
+    """Fill the row in. `refusals` are the marks of the checks that an honest device never hits."""
+    try:
+        if not builds.before.obstacle(row.scenario):
+            _run(builds.before, row, row.before)
+        _run(builds.after, row, row.after)
+        before, after = row.outcomes
+        row.status = "same" if before == after else "changed"
+        expected = builds.after.expected(row.scenario) if builds.after.adversarial else None
+        if expected:
+            _judge_by_expectation(row, builds, expected)
+        else:
+            _judge_by_outcomes(row, builds, refusals)
+    except SetupError as error:
+        row.status, row.reason = "undecided", str(error)
