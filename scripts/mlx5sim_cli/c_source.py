@@ -103,7 +103,8 @@ class _Parser:
         if kind == "if" and self.text(end) == "else":
             otherwise, end = self.statement(end + 1)
             inner.append(otherwise)
-        return self._made(kind, start, self.tokens[start:body_start], inner, end)
+        own = self.tokens[start:body_start] if kind != "label" else ()
+        return self._made(kind, start, own, inner, end)
 
     def statement(self, start: int) -> tuple[Statement, int]:
         word = self.text(start)

@@ -6,9 +6,10 @@ from mlx5sim_cli import kernels, scenario
 
 # Of these groups, only the samples run without --full.
 SAMPLED_GROUPS = ("caps", "cmd", "dma", "events", "fuzz", "health", "known-bugs", "mode", "rdma",
-                  "tracer", "ulp", "user-cq")
+                  "registers", "tracer", "ulp", "user-cq")
 SAMPLES = ("caps/page-size", "cmd/devx-destroy-fails", "events/bad-port", "health/fatal",
-           "tracer/surplus-parameters", "ulp/nvme-error", "user-cq/duplicate")
+           "events/changed-after-read", "registers/semaphore", "tracer/surplus-parameters",
+           "ulp/nvme-error", "user-cq/duplicate")
 
 
 def make_test(name, *options):

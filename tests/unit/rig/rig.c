@@ -89,6 +89,24 @@ static void host_injected(void *rig, const char *rule)
     g_string_append_printf(((Rig *)rig)->journal, "%s\n", rule);
 }
 
+/* As behind an IOMMU, a CPU knows a page by another address than the device. */
+static bool host_watch(void *rig, uint64_t address, uint64_t *physical)
+{
+    *physical = address + PHYSICAL_OFFSET;
+    return true;
+}
+
+static void host_peek(void *rig, uint64_t physical, void *data, size_t size)
+{
+    g_assert_true(memory_copy(&((Rig *)rig)->memory, physical - PHYSICAL_OFFSET,
+                              data, size, false));
+}
+
+static void host_resume(void *rig, unsigned cpu)
+{
+    ((Rig *)rig)->resumed_cpus |= 1u << cpu % 32;
+}
+
 static const Mlx5simHost host = {
     .dma_read = host_dma_read,
     .dma_write = host_dma_write,
@@ -102,6 +120,9 @@ static const Mlx5simHost host = {
     .tracing = host_tracing,
     .trace = host_trace,
     .injected = host_injected,
+    .watch = host_watch,
+    .peek = host_peek,
+    .resume = host_resume,
 };
 
 static uint64_t bus_bar_read(void *rig, uint64_t offset, unsigned size)

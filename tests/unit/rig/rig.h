@@ -17,6 +17,9 @@
 #include "mlx5sim/fault.h"
 #include "rig/memory.h"
 
+/* From a DMA address to what mlx5sim_fetched() takes. */
+#define PHYSICAL_OFFSET (1ull << 50)
+
 typedef struct Rig {
     Mlx5simConfig config;
     Mlx5sim *dev;
@@ -25,6 +28,7 @@ typedef struct Rig {
     int64_t now;
     int64_t wake_at;
     unsigned interrupts[MLX5SIM_VECTORS];
+    unsigned resumed_cpus; /* a bit for each */
     uint64_t work; /* calls to the host, and pages of DMA */
 
     GQueue sent; /* of GBytes */
