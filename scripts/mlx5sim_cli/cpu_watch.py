@@ -15,6 +15,7 @@ from .double_fetches import DoubleFetch, Fetches, Read
 from .errors import SetupError, UsageError
 from .kernel_code import Location
 from .kernel_symbols import VMLINUX, Place
+from .kernels import Kernel
 from .parts import Parts
 from .plan import Plan
 from .progress import say
@@ -46,6 +47,12 @@ class Marks:
 
 def read_marks(file: Path) -> frozenset[int]:
     return frozenset(found.start() for found in re.finditer(b"\1", file.read_bytes()))
+
+
+@functools.cache
+def _known_reads(_: Kernel) -> dict[Place, Read]:
+    """Most runs find the same places, and looking them up takes as long as a run."""
+    return {}
 
 
 @functools.cache
@@ -154,13 +161,15 @@ class Watch:
         pairs = self._report["twice"]
         places = {address: self._place_of(address)
                   for pair in pairs for address in (pair["first"], pair["second"])}
-        frames = kernel_symbols.locate(self._kernel, places.values())
-        reads = {address: Read(place, tuple(frames.get(place, ())))
-                 for address, place in places.items()}
+        reads = _known_reads(self._kernel)
+        unknown = set(places.values()) - reads.keys()
+        frames = kernel_symbols.locate(self._kernel, unknown)
+        reads.update({place: Read(place, tuple(frames.get(place, ()))) for place in unknown})
         return Fetches(
             frozenset((each["entry"], each.get("queue")) for each in self._report["entries"]),
             [DoubleFetch(pair["entry"], pair.get("queue"), pair.get("field"),
-                         reads[pair["first"]], reads[pair["second"]]) for pair in pairs])
+                         reads[places[pair["first"]]], reads[places[pair["second"]]])
+             for pair in pairs])
 
 
 @contextmanager

@@ -11,14 +11,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import (PROGRAM, annex, cache, cache_parts, disk, host_packages, kernel_make,
+from . import (PROGRAM, annex, cache, cache_parts, code_places, disk, host_packages, kernel_make,
                kernel_modules, mirror, parts, process, qemu_arguments)
 from .errors import EXIT_BAD, EXIT_GOOD, Error
 from .fuzzing import tools
 
 # By command, what only that command needs.
 OPTIONAL_PACKAGES = {"kernel build": kernel_make.HOST_PACKAGES,
-                     "--patch": ("git", *kernel_modules.HOST_PACKAGES), "fuzz": tools.HOST_PACKAGES}
+                     "--patch": ("git", *kernel_modules.HOST_PACKAGES),
+                     "on code": code_places.HOST_PACKAGES, "fuzz": tools.HOST_PACKAGES}
 TESTED_HOSTS = (("debian", "12"), ("debian", "13"))
 KVM = Path("/dev/kvm")
 APT_HELPER = "/usr/lib/apt/apt-helper"

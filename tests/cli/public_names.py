@@ -32,6 +32,7 @@ def properties():
 def qmp():
     """By command and event, since the names of types never reach a client."""
     schema = re.sub(r"(?m)^\s*#.*", "", _read(DEVICE, "mlx5sim.json"))
+    schema = schema.replace(": true", ": True")
     entries = ast.literal_eval("[" + re.sub(r"(?m)^\{", ",{", schema).strip().lstrip(",") + "]")
     structs = {entry["struct"]: entry for entry in entries if "struct" in entry}
 
@@ -109,7 +110,7 @@ def json_keys():
     ready = mock.Mock()
     ready.kernel.configure_mock(name="6.12", series="6.12", options=())
     with mock.patch.object(check_command.parts, "prepare", return_value=[ready]), \
-            mock.patch.object(check_command, "_validate"), \
+            mock.patch.object(check_command, "validate"), \
             mock.patch.object(session, "run", return_value=result), \
             mock.patch.object(bench_command, "measure", return_value=[bench.Row("a", "s", 1)]):
         yield from _written("run", "--no-share", "--", "true")

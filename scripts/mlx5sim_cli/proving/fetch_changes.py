@@ -33,6 +33,11 @@ def _is_on_added_line(each: DoubleFetch, marks: Marked) -> bool:
                for read in (each.first, each.second) for frame in read.frames)
 
 
+def _is_in_patched_file(each: DoubleFetch, marks: Marked) -> bool:
+    return any(read.frames and read.frames[-1].file in marks.added
+               for read in (each.first, each.second))
+
+
 @dataclass(frozen=True)
 class FetchChanges:
     before: list[DoubleFetch]
@@ -43,7 +48,8 @@ class FetchChanges:
     def of(rows: Sequence[Row], marks: Marked) -> "FetchChanges":
         before = _distinct(each for row in rows for each in _of(row.before))
         after = _distinct(each for row in rows for each in _of(row.after))
-        old_fields = {(each.entry, each.field) for each in before}
+        old_fields = {(each.entry, each.queue, each.field)
+                      for row in rows for each in _of(row.before)}
         old_keys = [_key(each) for each in before]
         new_keys = [_key(each) for each in after]
         touched = {function.function for function in marks.functions}
@@ -55,7 +61,9 @@ class FetchChanges:
                 return new_keys.count(_key(each)) > old_keys.count(_key(each))
             if touched.intersection([*each.first.functions[:1], *each.second.functions[:1]]):
                 return _key(each) not in old_keys
-            return _key(each) in comparable and (each.entry, each.field) not in old_fields
+            # An added call may bring a second reader. Other files' code was only not run before.
+            return (_key(each) in comparable and _is_in_patched_file(each, marks)
+                    and (each.entry, each.queue, each.field) not in old_fields)
 
         return FetchChanges(before, after, [each for each in after if each.field and is_new(each)])
 
