@@ -33,7 +33,7 @@ def _row(row: Row) -> list[object]:
     rules = "\n".join(rules.text.strip() for rules in row.scenario.plan.rules)
     about = details([row.name], tag("p", row.scenario.title),
                     *(tag("pre", part) for part in (rules, "\n".join(evidence)) if part))
-    outcomes = [_graded(label, not any(map(is_bad, results)) if results else None)
+    outcomes = [_graded(label, False) if any(map(is_bad, results)) else label
                 for label, results in zip(row.outcomes, (row.before, row.after))]
     return [about, *outcomes, row.reason]
 
@@ -102,7 +102,7 @@ def page(proof: Proof) -> str:
         tag("h2", "Added checks"),
         tag("p", "Each added ", tag("code", "if"), " that leaves early or logs was taken out in "
             "turn. It is noticed if a scenario that hits it then ends in another way."),
-        table(["Check", "Hit by", "Taken out"], map(_check, checks)),
+        tag("div", table(["Check", "Hit by", "Taken out"], map(_check, checks)), class_="checks"),
         tag("h2", "Added lines"),
         tag("p", "Lines without code of their own, such as comments and declarations, do not "
                  f"count; nor do {len(proof.not_compiled)} that this configuration leaves out."),
