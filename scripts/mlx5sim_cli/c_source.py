@@ -3,7 +3,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _TOKEN = re.compile(r"""
     (?P<ignored> /\*.*?\*/ | //[^\n]* | ^[ \t]*\#(?:/\*.*?\*/|\\.|[^\n])* )
@@ -50,6 +50,11 @@ class Function:
     # From its name to its last brace.
     lines: range
     body: Statement
+
+    def is_named(self, symbol: str) -> bool:
+        """A macro such as UVERBS_HANDLER(NAME) puts a prefix of its own in front."""
+        argument = self.name.partition("(")[2].rstrip(")")
+        return symbol.endswith(f"_{argument}") if argument else symbol == self.name
 
 
 def tokens(text: str) -> list[Token]:
@@ -121,7 +126,7 @@ class _Parser:
         if word.isidentifier() and word != "return" and self.text(start + 1) == "(":
             end = self.skip(start + 1)
             if (word in ("if", "for", "while", "switch") or self.text(end) == "{"
-                    or (_LOOP_MACRO.fullmatch(word) and self.text(end).isidentifier())):
+                    or (_LOOP_MACRO.fullmatch(word) and self.text(end) not in (";", "=", "."))):
                 return self._controlled("if" if word == "if" else "loop", start, end)
         end = self.past(";", start)
         return self._made("simple", start, self.tokens[start:end], (), end)
@@ -141,7 +146,9 @@ def functions(text: str) -> list[Function]:
             name = None
             continue
         if word == "(" and before.text.isidentifier() and not _ANNOTATION.fullmatch(before.text):
-            name = before
+            name, end = before, parser.skip(index)
+            if end == index + 3 and end < len(parser.tokens) and parser.text(end) == "(":
+                name = replace(before, text=f"{before.text}({parser.text(index + 1)})")
         initialised |= word == "="
         if word == ";":
             name, initialised = None, False

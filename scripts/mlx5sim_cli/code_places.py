@@ -95,8 +95,8 @@ def _find_line(parts: Parts, files: list[str], symbol: str, source: str) -> tupl
         text = file.read_text(encoding="latin-1")
         code = {token.line for token in c_source.tokens(text)}
         lines = text.split("\n")
-        found += [(name, line) for function in c_source.functions(text) if function.name == symbol
-                  for line in function.lines
+        found += [(name, line) for function in c_source.functions(text)
+                  if function.is_named(symbol) for line in function.lines
                   if line in code and _without_blanks(source) in _without_blanks(lines[line - 1])]
     if len(found) == 1:
         return found[0]

@@ -3,6 +3,7 @@
 
 import argparse
 import itertools
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from .fuzzing import campaign as campaigns
 from .fuzzing import engine, report, reproducer, target, tools, triage
 from .fuzzing.campaign import Campaign
 from .fuzzing.executor import Died, Setup
+from .plan import Plan
 from .progress import say
 
 DEFAULT_SECONDS = 600
@@ -62,6 +64,12 @@ def _kernels(args: argparse.Namespace) -> list[str]:
     built = {choice: options.chosen_kernels(argparse.Namespace(**vars(args) | {"kernel": [choice]}))
              for choice in dict.fromkeys([args.kernel, args.confirm_on or args.kernel])}
     return built[args.kernel] + built[args.confirm_on or args.kernel]
+
+
+def _validate(qemu: Path, plan: Plan) -> None:
+    for rule in machine.validate(qemu, plan):
+        if re.match(r"(\S+: )?on (code|fetch) ", rule["rule"]):
+            raise UsageError(f"the fuzzer takes no rule `on code` or `on fetch`: {rule['rule']}")
 
 
 def _summary(campaign: Campaign) -> dict[str, Any]:
@@ -123,12 +131,12 @@ def main(args: argparse.Namespace) -> int:
     fuzzed, confirming = parts.prepare(choices, args.qemu_src)
     for name in chosen.properties:
         properties.check_name(fuzzed.qemu, name, f"target {chosen.name}")
-    machine.validate(fuzzed.qemu, replace(chosen.plan, rules=chosen.menu_as_rules))
+    _validate(fuzzed.qemu, replace(chosen.plan, rules=chosen.menu_as_rules))
     setup = Setup(fuzzed, built_tools, chosen, args.adversarial)
     folder = args.out or Path(f"fuzz-{chosen.name}")
     with campaigns.opened(folder, campaigns.identity_of(setup, args.blind)) as campaign:
         campaign.check_target(chosen)
-        machine.validate(fuzzed.qemu, replace(chosen.plan, rules=campaign.seeds()))
+        _validate(fuzzed.qemu, replace(chosen.plan, rules=campaign.seeds()))
         if args.lines:
             kernel_symbols.require(fuzzed.kernel)
             kernel_symbols.require(confirming.kernel)

@@ -62,6 +62,19 @@ def _check_paths(names: Iterable[str], tree: Path, culprit: str) -> None:
             raise SetupError(f"{culprit} names {name}, which may lie outside the tree")
 
 
+def _heading(patch: bytes, file: str, hunk: int) -> bytes:
+    """Return what follows a hunk's `@@`: the function or structure that it was made in."""
+    rest = re.split(rb"(?m)^\+\+\+ [^/\s]+/" + re.escape(file.encode()) + rb"\s", patch)[-1]
+    headings = re.findall(rb"(?m)^@@ [^@\n]*@@(.*)$", rest)
+    return bytes(headings[hunk - 1].strip()) if hunk <= len(headings) else b""
+
+
+def _lies_under(heading: bytes, content: bytes, line: int) -> bool:
+    """A heading is the last line above the hunk that starts like a definition, as diff -p says."""
+    above = [each for each in content.split(b"\n")[:line - 1] if re.match(rb"[A-Za-z_$]", each)]
+    return not heading or (bool(above) and above[-1].startswith(heading))
+
+
 def _apply_one(patch: Patch, scratch: Path, fuzz: int) -> list[str]:
     # From a copy, since the original may be a pipe, and must match the recorded hash.
     copy, rejects = scratch.with_suffix(".patch"), scratch.with_suffix(".rej")
@@ -94,6 +107,12 @@ def _apply_one(patch: Patch, scratch: Path, fuzz: int) -> list[str]:
     sentences, file = [], ""
     for name, hunk, line, needed in _OUTCOME.findall(said):
         file = name or file
+        if hunk and int(needed) == MOST_FUZZ:
+            heading = _heading(text, file, int(hunk))
+            if not _lies_under(heading, read(scratch / file) or b"", int(line)):
+                raise SetupError(f"{where} {problem}: none of the context of hunk {hunk} of {file} "
+                                 f"fits, and line {line} is not in "
+                                 f"'{heading.decode(errors='replace')}'")
         if hunk:
             sentences.append(f"{patch.name}: hunk {hunk} of {file} needed fuzz {needed}, "
                              f"and went to line {line}")

@@ -19,7 +19,9 @@ _HEADER = re.compile(rb"From |[!-9;-~]+:")
 _DIFF = re.compile(rb"^(?:\+\+\+|diff --git) \S", re.MULTILINE)
 _TAGS = re.compile(r"(?:\s*\[[^]]*\])*\s*")
 # Lists and mail gateways put tags of their own in front.
-_REPLY = re.compile(_TAGS.pattern + r"(?:re|aw|sv|antw|fwd?|回复|答复)\s*[:：]", re.IGNORECASE)
+# Behind [PATCH], such a word names a subsystem, as "fw:" does.
+_REPLY = re.compile(r"(?:\s*\[(?![^]]*PATCH)[^]]*\])*\s*(?:re|aw|sv|antw|fwd?|回复|答复)\s*[:：]|"
+                    + _TAGS.pattern + r"re\s*:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -137,6 +137,36 @@ class Marks(ScratchTest):
         compiled = marks.compiled([self.scratch / "f.o"])
         self.assertEqual([each.line for each in marked.lines if each.mark not in compiled], [27])
 
+    def marked_body(self, body):
+        marked = marks.mark({"f.c": change_of(f"int f(int x)\n{{\n{body}\nreturn x;\n}}\n")})
+        self.compile(marked.files["f.c"])
+        return marked
+
+    def test_a_line_that_may_be_passed_over_never_counts_for_its_statement(self):
+        self.assertEqual(self.marked_body("x = x ?\n1 :\n+2\n;").lines, [])
+        [line] = self.marked_body("x = x && abs(1\n+- 2\n);").lines
+        self.assertEqual([line.mark in reached for _, reached in self.call(0, 1)], [False, True])
+        marked = self.marked_body("int i, *p = &x;\nfor_each_digit(i)\n+(*p)++;")
+        self.assertIn("for_each_digit(i)\n { MLX5SIM_MARK", marked.files["f.c"].decode())
+
+    def test_of_a_widened_condition_only_the_new_part_is_the_check(self):
+        text = "int f(int x)\n{\nif (x == 1%s)\nreturn -1;\nreturn x;\n}\n"
+        marked = marks.mark({"f.c": Change((text % "").encode(), (text % " ||\nx == 2").encode())})
+        self.compile(marked.files["f.c"])
+        [check] = marked.checks
+        self.assertEqual([(result, check.mark in reached)
+                          for result, reached in self.call(1, 2, mutant=check.mark)],
+                         [(-1, False), (2, True)])
+
+    def test_the_arms_of_a_directive_get_no_half_of_a_block(self):
+        self.marked_body("#if 1\nif (x == 1)\n#else\n+if (x == 2)\n#endif\nreturn 7;")
+        self.assertEqual([result for result, _ in self.call(1, 2)], [7, 2])
+
+    def test_a_function_that_a_macro_names(self):
+        [function] = c_source.functions("static int HANDLER(GET)(int x)\n{\n}\n")
+        self.assertEqual((function.is_named("handler_GET"), function.is_named("handler_PUT")),
+                         (True, False))
+
     def test_a_function_that_only_loses_lines_is_touched(self):
         marked = marks.mark({"f.c": Change(b"int f(void)\n{\nx();\ny();\n}\nint g(void) {}\n",
                                            b"int f(void)\n{\ny();\n}\nint g(void) {}\n")})

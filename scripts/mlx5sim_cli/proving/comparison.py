@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import SetupError
 from ..expectation import Expectation
 from ..outcome import OUTCOMES
+from ..saved_boot import FAULT_PROPERTIES
 from ..scenario import Scenario
 from ..session import Result
 from .builds import Build, Builds
@@ -65,8 +66,7 @@ def _run(build: Build, row: Row, results: list[Result]) -> None:
 
 
 def _misses(row: Row, expected: Expectation) -> bool:
-    return all(expected.miss(result.verdict, result.seen) and result.verdict.outcome != "not-fired"
-               for result in row.after)
+    return all(expected.miss(result.verdict, result.seen) for result in row.after)
 
 
 def _got_worse(row: Row) -> bool:
@@ -74,21 +74,34 @@ def _got_worse(row: Row) -> bool:
 
 
 def _judge_by_expectation(row: Row, builds: Builds, expected: Expectation) -> None:
-    first = row.after[0]
-    if first.verdict.outcome == "not-fired":
-        row.status, row.reason = "undecided", first.verdict.summary
-    elif _misses(row, expected):
-        while len(row.after) < RUNS_TO_CONFIRM and _misses(row, expected):
-            _run(builds.after, row, row.after)
-        if problem := expected.problem([(result.verdict, result.seen) for result in row.after]):
-            row.status, row.reason = "regression" if _misses(row, expected) else "unsteady", problem
+    while len(row.after) < RUNS_TO_CONFIRM and _misses(row, expected):
+        _run(builds.after, row, row.after)
+    if problem := expected.problem([(result.verdict, result.seen) for result in row.after]):
+        row.status, row.reason = "regression" if _misses(row, expected) else "unsteady", problem
 
 
-def _judge_by_outcomes(row: Row, builds: Builds, refusals: set[int]) -> None:
+def _is_refusal(row: Row, builds: Builds) -> bool:
+    """Whether the patch gives the device up on purpose, and only because of the lie."""
+    first, plan = row.after[0], replace(row.scenario.plan, marks=True)
+    if first.verdict.outcome != "failed" or not first.seen.injections:
+        return False
+    honest = builds.marked.run(replace(plan, rules=(), properties={
+        name: value for name, value in plan.properties.items() if name not in FAULT_PROPERTIES}))
+    if honest.verdict.outcome == "failed":
+        return False
+    provoked = row.reached - honest.marks.run - (row.marked.marks.loading if row.marked else set())
+    return (bool(first.verdict.check)
+            or any(line.mark in provoked and line.source.startswith("return -E")
+                   for line in builds.marks.lines)
+            or any(builds.marked.run(replace(plan, mutant=check.mark)).verdict.outcome != "failed"
+                   for check in builds.marks.checks if check.mark in provoked))
+
+
+def _judge_by_outcomes(row: Row, builds: Builds) -> None:
     first = row.after[0]
     if not _got_worse(row):
         return
-    if first.verdict.outcome == "failed" and first.seen.injections and row.reached & refusals:
+    if _is_refusal(row, builds):
         row.status, row.reason = "refused", "a check that the patch adds has turned the device away"
         return
     while len(row.after) < RUNS_TO_CONFIRM and _got_worse(row):
@@ -97,18 +110,26 @@ def _judge_by_outcomes(row: Row, builds: Builds, refusals: set[int]) -> None:
     row.status, row.reason = "regression" if _got_worse(row) else "unsteady", first.verdict.summary
 
 
-def compare(row: Row, builds: Builds, refusals: set[int]) -> None:
-    """Fill the row in. `refusals` are the marks of the checks that an honest device never hits."""
+def _note_change(row: Row) -> None:
+    before, after = row.outcomes
+    statuses = [results[0].seen.command_status for results in (row.before, row.after) if results]
+    if before != after:
+        row.status = "changed"
+    elif statuses[0] != statuses[1] and None not in statuses:
+        row.status = "changed"
+        row.reason = f"the workload's status was {statuses[0]}, and is {statuses[1]}"
+
+
+def compare(row: Row, builds: Builds) -> None:
     try:
         if not builds.before.obstacle(row.scenario):
             _run(builds.before, row, row.before)
         _run(builds.after, row, row.after)
-        before, after = row.outcomes
-        row.status = "same" if before == after else "changed"
+        _note_change(row)
         expected = builds.after.expected(row.scenario) if builds.after.adversarial else None
         if expected:
             _judge_by_expectation(row, builds, expected)
         else:
-            _judge_by_outcomes(row, builds, refusals)
+            _judge_by_outcomes(row, builds)
     except SetupError as error:
         row.status, row.reason = "undecided", str(error)

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The double fetches of all runs before and after the patch, and which of them it has brought."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,14 +29,18 @@ def _key(each: DoubleFetch) -> tuple[str, str | None, str]:
     return each.entry, each.field, each.function
 
 
-def _is_on_added_line(each: DoubleFetch, marks: Marked) -> bool:
-    return any(frame.line in marks.added.get(frame.file, ())
+def _is_on(lines: Mapping[str, set[int]], each: DoubleFetch) -> bool:
+    return any(frame.line in lines.get(frame.file, ())
                for read in (each.first, each.second) for frame in read.frames)
 
 
 def _is_in_patched_file(each: DoubleFetch, marks: Marked) -> bool:
     return any(read.frames and read.frames[-1].file in marks.added
                for read in (each.first, each.second))
+
+
+def _by_field(found: Iterable[DoubleFetch]) -> Counter[tuple[str, str | None]]:
+    return Counter((each.entry, each.field) for each in found)
 
 
 @dataclass(frozen=True)
@@ -48,24 +53,22 @@ class FetchChanges:
     def of(rows: Sequence[Row], marks: Marked) -> "FetchChanges":
         before = _distinct(each for row in rows for each in _of(row.before))
         after = _distinct(each for row in rows for each in _of(row.after))
-        old_fields = {(each.entry, each.queue, each.field)
-                      for row in rows for each in _of(row.before)}
-        old_keys = [_key(each) for each in before]
-        new_keys = [_key(each) for each in after]
-        touched = {function.function for function in marks.functions}
-        # After a crash that the patch prevents, the driver goes on into code of its own.
-        comparable = {_key(each) for row in rows if row.status == "same" for each in _of(row.after)}
-
-        def is_new(each: DoubleFetch) -> bool:
-            if _is_on_added_line(each, marks):
-                return new_keys.count(_key(each)) > old_keys.count(_key(each))
-            if touched.intersection([*each.first.functions[:1], *each.second.functions[:1]]):
-                return _key(each) not in old_keys
-            # An added call may bring a second reader. Other files' code was only not run before.
-            return (_key(each) in comparable and _is_in_patched_file(each, marks)
-                    and (each.entry, each.queue, each.field) not in old_fields)
-
-        return FetchChanges(before, after, [each for each in after if each.field and is_new(each)])
+        # Code that is only moved loses as many pairs of reads as it gains.
+        written = [each for each in after if _is_on(marks.added, each)]
+        gained = _by_field(written) - _by_field(each for each in before
+                                                if _is_on(marks.removed, each))
+        new = [each for each in written if gained[each.entry, each.field]]
+        # An added call may bring a second reader. After a crash that the patch prevents, though,
+        # the driver only goes on into code that it had before.
+        known = {_key(each) for each in before}
+        for row in rows:
+            if row.status == "same":
+                ours = _distinct(_of(row.after))
+                more = _by_field(ours) - _by_field(_distinct(_of(row.before)))
+                new += [each for each in ours if more[each.entry, each.field]
+                        and _key(each) not in known and not _is_on(marks.added, each)
+                        and _is_in_patched_file(each, marks)]
+        return FetchChanges(before, after, [each for each in _distinct(new) if each.field])
 
     def to_json(self, copies: bool) -> dict[str, Any]:
         sides = {"before": self.before, "after": self.after} | ({} if copies else {"new": self.new})

@@ -5,6 +5,7 @@ A line table would not do: the compiler merges like lines, and moves others out 
 A mark is a NOP with a number of its own, which it can do neither to. plugin/marks.c sees them run.
 """
 
+import itertools
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -41,6 +42,7 @@ LOGS = re.compile(r"\w*_(err|warn|info|notice|crit|alert|emerg|dbg|debug|log)"
 # These statements are evaluated by the compiler, or do nothing.
 WITHOUT_CODE = re.compile(r";|static|extern|typedef|fallthrough|__label__|_?[sS]tatic_assert|"
                           r"BUILD_BUG\w*|compiletime_assert\w*")
+DIRECTIVE = re.compile(r"\n[ \t]*#")
 KEYWORDS = (*LEAVES, "asm", "__asm__")
 
 
@@ -66,6 +68,8 @@ class Marked:
     checks: list[Line] = field(default_factory=list)
     # Every line that the patch adds, by file.
     added: dict[str, set[int]] = field(default_factory=dict)
+    # And every line that it removes, as numbered before.
+    removed: dict[str, set[int]] = field(default_factory=dict)
 
 
 def changed_lines(before: bytes, after: bytes) -> tuple[set[int], set[int]]:
@@ -100,6 +104,41 @@ def _leaves_or_logs(body: Statement) -> bool:
                                       or bool(LOGS.fullmatch(body.own[0].text)))
 
 
+def _guards(own: Sequence[Token]) -> list[int | None]:
+    """Find for each token the operator that decides whether it is evaluated, if there is one."""
+    guards = []
+    levels: list[int | None] = [None]
+    for index, token in enumerate(own):
+        if token.text in ("(", "[", "{"):
+            levels.append(levels[-1])
+        elif token.text in (")", "]", "}"):
+            levels.pop()
+        elif token.text == ",":
+            levels[-1] = levels[-2] if len(levels) > 1 else None
+        elif token.text in ("&&", "||", "?") or (token.text == ";" and len(levels) > 1):
+            levels[-1] = index
+        guards.append(levels[-1])
+    return guards
+
+
+def _alternatives(own: Sequence[Token]) -> list[Sequence[Token]]:
+    """Split the condition of an `if` at each `||` that is in no brackets but unlikely()'s."""
+    tokens = own[2:-1]
+    while tokens[0].text in ("likely", "unlikely") and all(_depths(tokens)[1:-1]):
+        tokens = tokens[2:-1]
+    cuts = [index for index, depth in enumerate(_depths(tokens))
+            if not depth and tokens[index].text == "||"]
+    return [tokens[start + 1:end] for start, end in zip([-1, *cuts], [*cuts, len(tokens)])]
+
+
+def _depths(tokens: Sequence[Token]) -> list[int]:
+    return list(itertools.accumulate((each.text == "(") - (each.text == ")") for each in tokens))
+
+
+def _words(tokens: Sequence[Token]) -> str:
+    return " ".join(token.text for token in tokens)
+
+
 class _Marker:
     """Gathers what is to be inserted into one file."""
 
@@ -110,6 +149,7 @@ class _Marker:
         self._source = text.split("\n")
         self._added = marked.added[name]
         self._function = ""
+        self._old_alternatives: set[str] = set()
         self._insertions: list[tuple[int, str]] = []
 
     def _note(self, where: list[Line], line: int, source: str | None = None) -> int:
@@ -121,36 +161,44 @@ class _Marker:
         where.append(Line(mark, self._name, line, self._function, " ".join(shown.split())))
         return mark
 
-    def mark_function(self, function: c_source.Function) -> None:
-        self._function = function.name
+    def mark_function(self, function: c_source.Function, old_alternatives: set[str]) -> None:
+        self._function, self._old_alternatives = function.name, old_alternatives
         mark = self._note(self._marked.functions, function.lines.start)
         self._insertions.append((function.body.tokens[0].end, f" MLX5SIM_MARK({mark});"))
         self._mark(function.body, in_block=True)
 
+    def _new_mark(self, line: int) -> str:
+        return f"MLX5SIM_MARK({self._note(self._marked.lines, line)})"
+
+    def _mark_start(self, statement: Statement, line: int, in_block: bool) -> str:
+        """Return what must follow the statement."""
+        own = statement.own
+        if statement.kind == "do" or (statement.kind == "if" and not in_block):
+            self._insertions.append((own[1].end, f"{self._new_mark(line)}, "))
+        elif in_block:
+            self._insertions.append((own[0].start, f"{self._new_mark(line)}; "))
+        # One of the two braces could land in an arm of an #if.
+        elif not DIRECTIVE.search(self._text, own[0].start, statement.tokens[-1].end):
+            self._insertions.append((own[0].start, f"{{ {self._new_mark(line)}; "))
+            return " }"
+        return ""
+
     def _mark(self, statement: Statement, in_block: bool) -> None:
         own = statement.own if _has_code(statement.own) else ()
-        # An operand of && or || on a line of its own may be passed over, so it is marked apart.
-        cuts = [index for index in range(1, len(own)) if own[index - 1].text in ("&&", "||")
-                and own[index].line > own[max(index - 2, 0)].line and own[index - 2].text != "="]
-        first, *others = [next((token.line for token in own[start:end]
-                                if token.line in self._added), None)
-                          for start, end in zip([0, *cuts], [*cuts, len(own)])]
-        closing = ""
-        if first is not None:
-            mark = f"MLX5SIM_MARK({self._note(self._marked.lines, first)})"
-            if statement.kind == "do":
-                self._insertions.append((own[1].end, f"{mark}, "))
-            else:
-                self._insertions.append((own[0].start, "{ " * (not in_block) + f"{mark}; "))
-                closing = " }" * (not in_block)
-        if statement.kind == "if" and (first or any(others)):
-            self._make_switchable(statement, first or next(filter(None, others)))
-        for cut, line in zip(cuts, others):
-            if line is not None:
-                operator = own[cut - 1].text
-                self._insertions.append((
-                    own[cut].start, "!" * (operator == "||")
-                    + f"MLX5SIM_MARK({self._note(self._marked.lines, line)}) {operator} "))
+        # Each added line, under the operator that may pass over its start.
+        lines: dict[int | None, int] = {}
+        for _, same_line in itertools.groupby(zip(own, _guards(own)), lambda each: each[0].line):
+            token, guard = next(same_line)
+            if token.line in self._added:
+                lines.setdefault(guard, token.line)
+        closing = self._mark_start(statement, lines[None], in_block) if None in lines else ""
+        if statement.kind == "if" and lines:
+            self._make_switchable(statement, min(lines.values()))
+        # An arm of ?: or the step of a `for` takes no mark, and so does not count.
+        for guard, line in lines.items():
+            if guard is not None and (operator := own[guard].text) in ("&&", "||"):
+                self._insertions.append((own[guard + 1].start, "!" * (operator == "||")
+                                         + f"{self._new_mark(line)} {operator} "))
         for inner in statement.inner:
             self._mark(inner, statement.kind == "block" or (statement.kind == "label" and in_block))
         self._insertions.append((statement.tokens[-1].end, closing))
@@ -158,13 +206,18 @@ class _Marker:
     def _make_switchable(self, statement: Statement, line: int) -> None:
         own = statement.own
         refuses = [_leaves_or_logs(branch) for branch in statement.inner]
+        refuses[0] |= any(token.text.startswith("WARN") for token in own)
         if not any(refuses):
             return
         mark = self._note(self._marked.checks, line, self._text[own[0].start:own[-1].end])
+        # Of an `if` that only gains alternatives, those are the check.
+        alternatives = _alternatives(own)
+        new = [each for each in alternatives if _words(each) not in self._old_alternatives]
         # If it is the `else` that refuses, taking the check out means never going there.
         negation = "" if refuses[0] else "!"
-        self._insertions += [(own[1].end, f"{negation}MLX5SIM_CHECK({mark}, {negation}("),
-                             (own[-1].start, "))")]
+        for part in new if refuses[0] and 0 < len(new) < len(alternatives) else [own[2:-1]]:
+            self._insertions += [(part[0].start, f"{negation}MLX5SIM_CHECK({mark}, {negation}("),
+                                 (part[-1].end, "))")]
 
     def result(self) -> str:
         pieces, done = [PRELUDE], 0
@@ -176,18 +229,23 @@ class _Marker:
 
 def _mark_file(marked: Marked, name: str, before: bytes, after: bytes) -> bytes:
     removed, marked.added[name] = changed_lines(before, after)
+    marked.removed[name] = removed
     # One character for each byte, whatever the file's encoding.
     text = after.decode("latin-1")
     try:
-        shrunk = {function.name for function in c_source.functions(before.decode("latin-1"))
-                  if not removed.isdisjoint(function.lines)}
+        old = c_source.functions(before.decode("latin-1"))
         functions = c_source.functions(text)
     except c_source.Unbalanced as error:
         raise SetupError(f"cannot find the functions of {name}: {error}") from error
+    shrunk = {function.name for function in old if not removed.isdisjoint(function.lines)}
+    conditions = [(function.name, statement.own) for function in old
+                  for statement in function.body.walk() if statement.kind == "if"]
     marker = _Marker(marked, name, text)
     for function in functions:
         if function.name in shrunk or not marked.added[name].isdisjoint(function.lines):
-            marker.mark_function(function)
+            marker.mark_function(function, {
+                _words(each) for owner, own in conditions if owner == function.name
+                for each in _alternatives(own)})
     return marker.result().encode("latin-1")
 
 

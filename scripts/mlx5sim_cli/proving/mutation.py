@@ -26,6 +26,8 @@ class Check:
     # What that scenario showed, with the check and without.
     difference: str = ""
     needs_sanitizer: bool = False
+    # The compiler has found the condition to be always true, or never.
+    is_constant: bool = False
 
     @property
     def status(self) -> str:
@@ -33,6 +35,8 @@ class Check:
             return "noticed"
         if self.needs_sanitizer:
             return "not tried: needs --kasan"
+        if self.is_constant:
+            return "not tried: the condition is constant"
         if not self.hit_by:
             return "never hit"
         return "not noticed" if self.tried else "not tried: no steady scenario"
@@ -72,19 +76,24 @@ def _is_steady(row: Row, build: Build) -> bool:
             len({result.verdict.label for result in (row.marked, *row.after) if result}) == 1)
 
 
-def _most_promising(rows: Sequence[Row]) -> list[Row]:
+def _most_promising(rows: Sequence[Row], build: Build) -> list[Row]:
     """Take turns among scenarios that differ in what they reach, with the refused ones first."""
     turns: Counter[frozenset[int]] = Counter()
 
-    def rank(row: Row) -> tuple[int, bool, bool]:
-        turns[row.reached] += 1
+    def merit(row: Row) -> tuple[bool, bool, bool]:
         verdict = row.after[0].verdict
-        return turns[row.reached], not verdict.check, verdict.outcome in ("hung", "crashed")
+        return (not verdict.check, build.expected(row.scenario) is None,
+                verdict.outcome in ("hung", "crashed"))
 
-    return sorted(rows, key=rank)[:MOST_TRIED]
+    def turn(row: Row) -> int:
+        turns[row.reached] += 1
+        return turns[row.reached]
+
+    return sorted(sorted(rows, key=merit), key=turn)[:MOST_TRIED]
 
 
 def _difference(row: Row, mark: int, build: Build) -> str | None:
+    """Return "" if there is none, and None if these runs cannot tell."""
     assert row.marked
     # What ran while the modules were loaded has already run in a saved guest.
     plan = replace(row.scenario.plan, marks=True, warm=mark not in row.marked.marks.loading)
@@ -93,8 +102,10 @@ def _difference(row: Row, mark: int, build: Build) -> str | None:
     for _ in range(2):
         mutant = build.run(replace(plan, mutant=mark))
         mutants.append(_shown(mutant, row, build))
-        if mutants[-1] == with_check or mark not in mutant.marks.run:
+        if mark not in mutant.marks.run:
             return None
+        if mutants[-1] == with_check:
+            return "" if len(mutants) == 1 else None
     if _shown(build.run(plan), row, build) != with_check:
         return None
     return f"{with_check} -> {' or '.join(dict.fromkeys(mutants))}"
@@ -105,12 +116,13 @@ def mutate(check: Check, build: Build, honest: Marks) -> None:
     # What even an honest device hits is no particular scenario's.
     check.needs_sanitizer = (check.place.mark not in honest.run
                              and any(build.needs_sanitizer(row.scenario) for row in check.hit_by))
-    for row in _most_promising([row for row in check.hit_by if _is_steady(row, build)]):
+    for row in _most_promising([row for row in check.hit_by if _is_steady(row, build)], build):
         try:
             difference = _difference(row, check.place.mark, build)
         except SetupError:
             continue
-        check.tried.append(row)
+        if difference is not None:
+            check.tried.append(row)
         if difference:
             check.noticed_by, check.difference = row, difference
             return

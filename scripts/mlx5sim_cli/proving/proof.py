@@ -61,7 +61,7 @@ class Proof:
             return EXIT_BAD, " and ".join(problems)
         if not self.covered:
             return EXIT_CANNOT_TELL, "no line that the patch adds has run"
-        if any(not row.after for row in self.with_status("undecided")):
+        if self.with_status("undecided"):
             return EXIT_CANNOT_TELL, "some scenarios could not be run"
         return EXIT_GOOD, "no regression, and no new double fetch"
 

@@ -84,15 +84,17 @@ def prove(builds: Builds, scenarios: Sequence[Scenario], settings: Settings) -> 
                                         settings.folder, settings.qemu_source):
             rows += marked_rows(written)
 
-    checks = [mutation.Check(place, [row for row in rows if place.mark in row.reached])
-              for place in builds.marks.checks if place.mark in builds.compiled]
-    refusals = {check.place.mark for check in checks} - honest.run
+    built = {str(line) for line in builds.marks.lines if line.mark in builds.compiled}
+    checks = [mutation.Check(place, [row for row in rows if place.mark in row.reached],
+                             is_constant=place.mark not in builds.compiled)
+              for place in builds.marks.checks
+              if place.mark in builds.compiled or str(place) in built]
     for row in rows:
         if row.marked and builds.after.needs_sanitizer(row.scenario):
             row.status, row.reason = "skipped", "needs --kasan"
     compared = [row for row in rows if row.marked and row.status != "skipped"]
     _for_each(f"running {counted(len(compared), 'scenario')} before and after", compared,
-              lambda row: comparison.compare(row, builds, refusals), settings.jobs)
+              lambda row: comparison.compare(row, builds), settings.jobs)
     hit = [check for check in checks if check.hit_by]
     _for_each(f"taking out the {counted(len(hit), 'check')} hit, in turn", hit,
               lambda check: mutation.mutate(check, builds.marked, honest), settings.jobs)
