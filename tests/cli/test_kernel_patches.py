@@ -164,6 +164,19 @@ class Hunks(Patches):
         with self.assertRaisesRegex(SetupError, r"(?s)does not apply.*other\n.*\+new"):
             self.apply(patch)
 
+    def test_a_hunk_without_fitting_context_must_land_under_its_heading(self):
+        self.write("linux/driver.c", "int f(void)\n{\n" + "\tx();\n" * 8 + "}\n")
+        text = "--- a/driver.c\n+++ b/driver.c\n@@ -3,6 +3,7 @@ %s\n p\n q\n r\n+new\n s\n t\n u\n"
+        self.assertEqual(len(self.apply(self.write("f.patch", text % "int f("), fuzz=3).fuzzed), 1)
+        with self.assertRaisesRegex(SetupError, r"does not apply: .* is not in 'int g\('"):
+            self.apply(self.write("g.patch", text % "int g("), fuzz=3)
+
+    def test_a_subsystem_called_fw_is_no_forwarded_mail(self):
+        mails = [mail("[PATCH 1/2] core: Step", change("stock", "one"), "a"),
+                 mail("[PATCH 2/2] fw: Step", change("one", "two"), "b"),
+                 mail("Fw: [PATCH 2/2] fw: Step", change("two", "other"), "c")]
+        self.assertEqual(self.result(self.mbox(mails)), "two")
+
     def test_fuzz_does_not_add_what_is_there_already(self):
         with self.assertRaisesRegex(SetupError, "has that change already"):
             self.apply(self.insertion("b"), self.insertion("b"), fuzz=3)
