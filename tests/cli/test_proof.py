@@ -65,7 +65,8 @@ class Comparison(unittest.TestCase):
         rejected = Expectation(("rejected",))
         for after, status in ((["accepted"] * 3, "regression"), (["not-fired"] * 3, "regression"),
                               (["accepted", "rejected"], "unsteady"), (["rejected"], "changed")):
-            self.assertEqual(self.status(Build("crashed"), Build(*after, expected=rejected)), status)
+            self.assertEqual(self.status(Build("crashed"), Build(*after, expected=rejected)),
+                             status)
 
     def test_a_refusal_follows_from_the_lie_and_from_the_check(self):
         for marked, status in (([result("clean"), result("handled")], "refused"),

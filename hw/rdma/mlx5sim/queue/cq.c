@@ -220,12 +220,13 @@ static bool write_minis(Mlx5sim *dev, Cq *cq, const uint8_t *minis,
     for (size_t i = 0; i < count; i += MINIS_PER_SLOT) {
         uint64_t slot = (cq->producer + MAX(i, 1)) & low_bits(log_size(cq));
         uint8_t array[SIZE(cqe)] = { };
+        /* Of no kind, so that its loads are not watched as a CQE's. */
+        Event minis_only = { .bytes = array };
 
         memcpy(array, minis + i * SIZE(mini_cqe),
                MIN(count - i, MINIS_PER_SLOT) * SIZE(mini_cqe));
         if (!mlx5_buffer_publish(dev, &cq->object, cq->buffer,
-                                 slot * stride(cq),
-                                 &(Event) { .bytes = array })) {
+                                 slot * stride(cq), &minis_only)) {
             return false;
         }
     }
