@@ -25,14 +25,17 @@ def _run(test: unittest.TestCase) -> tuple[str, unittest.TestResult]:
 
 def main(folder: str, jobs: int) -> None:
     tests = list(_flatten(unittest.defaultTestLoader.discover(folder)))
-    print(f"1..{len(tests)}")
+    # The next test may redirect sys.stdout while the result of the last is printed.
+    out = sys.stdout
+    print(f"1..{len(tests)}", flush=True)
     with process.workers(jobs) as pool:
         for future in as_completed([pool.submit(_run, test) for test in tests]):
             name, result = future.result()
             for _, traceback in result.errors + result.failures:
-                sys.stdout.writelines(f"# {line}\n" for line in traceback.splitlines())
+                out.writelines(f"# {line}\n" for line in traceback.splitlines())
             skip = "".join(f" # SKIP {reason}" for _, reason in result.skipped[:1])
-            print(f"ok {name}{skip}" if result.wasSuccessful() else f"not ok {name}", flush=True)
+            print(f"ok {name}{skip}" if result.wasSuccessful() else f"not ok {name}", file=out,
+                  flush=True)
 
 
 if __name__ == "__main__":
