@@ -201,10 +201,11 @@ TEST(a_rule_changes_a_field_after_its_first_read)
     g_assert_cmpuint(before[WQE_COUNTER], ==, 0);
 
     load(rig, 2, cqe + WQE_COUNTER, 2);
-    load(rig, 3, cqe + WQE_COUNTER, 2);
     memory_read(driver, cqe, after, sizeof(after));
     before[WQE_COUNTER] = 1;
     g_assert_cmpmem(after, sizeof(after), before, sizeof(before));
+    load(rig, 3, cqe + WQE_COUNTER, 2);
+    g_assert_cmpuint(mlx5sim_stats(rig->dev).injections, ==, 1);
     expect_twice(rig, "cqe wqe_counter 2 3");
 }
 
