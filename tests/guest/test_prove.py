@@ -56,7 +56,7 @@ class Prove(GuestTest):
 
     def test_a_live_check_a_dead_one_and_a_double_fetch(self):
         self.patch(HARDENING)
-        run = self.prove("--scenario", "wrong-sop")
+        run = self.prove("--scenario", "umr/wrong-sop")
         proof = run.json
         self.assertEqual((run.status, proof["regressions"]), (1, []), run.stdout)
         self.assertEqual(
