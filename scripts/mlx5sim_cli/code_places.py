@@ -86,43 +86,69 @@ def _without_blanks(text: str) -> str:
     return "".join(text.split())
 
 
-def _find_line(parts: Parts, files: list[str], symbol: str, source: str) -> tuple[str, int]:
+@dataclass(frozen=True)
+class _Definition:
+    file: str
+    text: str
+    function: c_source.Function
+
+    def lines_with(self, source: str) -> list[int]:
+        code = {token.line for token in self.function.body.tokens}
+        lines = self.text.split("\n")
+        return [line for line in self.function.lines
+                if line in code and _without_blanks(source) in _without_blanks(lines[line - 1])]
+
+
+def _definitions(parts: Parts, files: list[str], symbol: str) -> list[_Definition]:
     found = []
     for name in files:
         file = parts.kernel.source(name)
         if file is None:
             raise Unresolved(f"the source of {name} in kernel {parts.kernel.name} cannot be had")
         text = file.read_text(encoding="latin-1")
-        code = {token.line for token in c_source.tokens(text)}
-        lines = text.split("\n")
-        found += [(name, line) for function in c_source.functions(text)
-                  if function.is_named(symbol) for line in function.lines
-                  if line in code and _without_blanks(source) in _without_blanks(lines[line - 1])]
-    if len(found) == 1:
-        return found[0]
-    raise Unresolved(f"in kernel {parts.kernel.name}, " + (
-        f"{len(found)} lines of {symbol}() have '{source}': "
-        + ", ".join(f"{name}:{line}" for name, line in found)
-        if found else f"no line of {symbol}() has '{source}'"))
+        try:
+            found += [_Definition(name, text, function) for function in c_source.functions(text)
+                      if function.is_named(symbol)]
+        except c_source.Unbalanced as error:
+            raise Unresolved(f"cannot find {symbol}() in {name}: {error}") from error
+    return found
+
+
+def _first_lines(parts: Parts, binary: _Binary, definitions: list[_Definition],
+                 symbol: str) -> tuple[Location, ...]:
+    """gdb takes an inlined function's lowest address, which may have been hoisted out of a loop."""
+    found = tuple(location for each in definitions for location, settled in binary.breakpoints(
+        "-source", each.file, "-line", str(each.function.body.tokens[1].line)).items()
+        if settled in each.function.lines)
+    if not found:
+        raise Unresolved(f"in kernel {parts.kernel.name}, {symbol}() is inlined, and has no first "
+                         "line to stop at")
+    return found
 
 
 @functools.cache
 def resolve(parts: Parts, symbol: str, source: str | None) -> tuple[Location, ...]:
     binary, entries = _find_function(parts, symbol)
-    if source is None:
+    if source is None and len(entries) == len(binary.code.named(symbol)):
         return tuple(entries)
     if binary.file is None:
         kernel_symbols.require(parts.kernel)
         binary, entries = _find_function(parts, symbol)
-    try:
-        name, line = _find_line(parts, binary.files_of(symbol, entries), symbol, source)
-    except c_source.Unbalanced as error:
-        raise Unresolved(f"cannot find {symbol}() in its source: {error}") from error
+    definitions = _definitions(parts, binary.files_of(symbol, entries), symbol)
+    if source is None:
+        return _first_lines(parts, binary, definitions, symbol)
+    found = [(each.file, line) for each in definitions for line in each.lines_with(source)]
+    if len(found) != 1:
+        raise Unresolved(f"in kernel {parts.kernel.name}, " + (
+            f"{len(found)} lines of {symbol}() have '{source}': "
+            + ", ".join(f"{name}:{line}" for name, line in found)
+            if found else f"no line of {symbol}() has '{source}'"))
+    [(name, line)] = found
     # For a line without code, gdb takes the next that has some.
     exact = tuple(location for location, settled
                   in binary.breakpoints("-source", name, "-line", str(line)).items()
                   if settled == line)
     if not exact:
-        raise Unresolved(f"in kernel {parts.kernel.name}, the compiler has left no instruction "
-                         f"to {name}:{line}; choose a line nearby")
+        raise Unresolved(f"in kernel {parts.kernel.name}, gdb finds no instruction that starts "
+                         f"{name}:{line}; choose a line nearby")
     return exact

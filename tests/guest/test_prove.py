@@ -31,7 +31,8 @@ title = "t"
 cause = "hostile"
 rules = '''
 on cqe queue=umr nth=2 do edit sop=NOP
-on code symbol=mlx5_poll_one source="odd UMR CQE" do hold for=1ms
+on code symbol=mlx5_poll_one source="wqe_cnt == 512" do hold for=1ms
+on code symbol=mlx5_poll_one do hold for=0s
 '''
 workload = "mlx5sim-umr"
 [expect.stock]
@@ -80,8 +81,11 @@ class Prove(GuestTest):
                       (self.scratch / "proof/report.html").read_text())
 
         (self.scratch / "once.toml").write_text(READ_ONCE)
-        run = self.mlx5sim("check", "once.toml", "--patch", "my.patch")
+        run = self.mlx5sim("check", "once.toml", "--patch", "my.patch", "--json", "report.json")
         self.assertRegex(run.stdout, r"failed: a double fetch of .*wqe_counter.* at \S+/cq.c:\d+")
+        # Each poll enters the inlined function once for its CQE, and once more to find no other.
+        _, successes, entries = run.json["scenarios"][0]["results"][0]["runs"][0]["rules"]
+        self.assertGreaterEqual(entries["fired"], 2 * successes["fired"])
         self.assertEqual(run.status, 1)
 
     @needs_full
