@@ -68,8 +68,7 @@ def needs(parts: Parts, plan: Plan) -> Needs | None:
         re.search("code|fetch", text, re.IGNORECASE)
         for text in (plan.properties.get("fault", ""), *(each.text for each in plan.rules)))
     rules = machine.validate(parts.qemu, plan) if may_need else []
-    fetches = plan.double_fetches or any(re.match(r"(\S+: )?on fetch ", rule["rule"])
-                                         for rule in rules)
+    fetches = plan.double_fetches or "fetch" in map(machine.event_of, rules)
     places = dict.fromkeys((rule["symbol"], rule.get("source")) for rule in rules
                            if "symbol" in rule)
     if not (places or fetches or plan.marks):

@@ -3,7 +3,6 @@
 
 import argparse
 import itertools
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -68,7 +67,7 @@ def _kernels(args: argparse.Namespace) -> list[str]:
 
 def _validate(qemu: Path, plan: Plan) -> None:
     for rule in machine.validate(qemu, plan):
-        if re.match(r"(\S+: )?on (code|fetch) ", rule["rule"]):
+        if machine.event_of(rule) in ("code", "fetch"):
             raise UsageError(f"the fuzzer takes no rule `on code` or `on fetch`: {rule['rule']}")
 
 

@@ -47,9 +47,8 @@ def run(step: process.Step, arguments: process.Command, tree: Path,
 
 
 @dataclass(frozen=True)
-class Build:
+class WorkFolder:
     work: Path
-    step: process.Step
 
     @property
     def tree(self) -> Path:
@@ -58,6 +57,11 @@ class Build:
     @property
     def objects(self) -> Path:
         return self.work / "objects"
+
+
+@dataclass(frozen=True)
+class Build(WorkFolder):
+    step: process.Step
 
     def configure(self, required: kernel_config.Options, optional: kernel_config.Options) -> None:
         config = self.objects / ".config"

@@ -23,20 +23,11 @@ def compiler() -> str:
 
 
 @dataclass(frozen=True)
-class Workshop:
+class Workshop(kernel_make.WorkFolder):
     """`tree` holds the source to compile, and gets the objects of the modules."""
 
-    work: Path
     release: str
     step: process.Step
-
-    @property
-    def tree(self) -> Path:
-        return self.work / "linux"
-
-    @property
-    def objects(self) -> Path:
-        return self.work / "objects"
 
     @property
     def _external(self) -> Path:

@@ -102,6 +102,11 @@ def validate(qemu: Path, plan: Plan) -> list[dict[str, Any]]:
             return list(monitor.execute("query-mlx5sim-rules", FIRST_NIC))
 
 
+def event_of(rule: Mapping[str, Any]) -> str:
+    """Name the event of a rule that `validate` has returned: [NAME:] on EVENT ..."""
+    return str(rule["rule"].split()[2 if "name" in rule else 1])
+
+
 def _guest_settings(plan: Plan) -> dict[str, str]:
     settings = {"nics": " ".join(qemu_arguments.nic_addresses(plan)),
                 "adversarial": "yes" * plan.adversarial,

@@ -14,7 +14,7 @@ from . import (dma, double_fetches, kernel_needs, kernel_symbols, network, optio
                properties, rdma_core, session, text_file)
 from .errors import UsageError
 from .plan import MAX_CPUS, MAX_NICS, Plan, Rules
-from .progress import printable, say
+from .progress import counted, printable, say
 from .supervisor import Sink, Sinks, discard
 
 # A fault can make the driver spin for ever, which only a time limit shows.
@@ -131,7 +131,7 @@ def _report_fetches(fetches: double_fetches.Fetches) -> None:
 def _report(result: session.Result) -> None:
     verdict, count = result.verdict, result.seen.injections
     say(f"{verdict.outcome}: {verdict.summary}"
-        + (f" ({count} injection{'s' * (count != 1)})" if count else ""))
+        + (f" ({counted(count, 'injection')})" if count else ""))
     if verdict.outcome in ("clean", "accepted"):
         return
     shown = [*verdict.evidence[:SHOWN_EVIDENCE], *result.device_log[:5]]
