@@ -55,6 +55,9 @@ typedef struct Adapter {
 
     /* What is left of this run, in units of roughly one descriptor. */
     int budget;
+    /* A run reads the host's clock only once, which is slow. */
+    bool running;
+    int64_t run_time;
     /* A bit for each kind of event that a rule can still fire on. */
     unsigned watched_events;
     /* NULL unless the firmware traces its own work. */
@@ -86,7 +89,8 @@ static inline Function *adapter_pf(const Adapter *adapter)
 
 static inline int64_t adapter_now(Adapter *adapter)
 {
-    return adapter->host->now(adapter->opaque);
+    return adapter->running ? adapter->run_time
+                            : adapter->host->now(adapter->opaque);
 }
 
 static inline bool adapter_is_overdrawn(const Adapter *adapter)

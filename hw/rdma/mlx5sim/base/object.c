@@ -7,10 +7,13 @@
 #include "base/object.h"
 
 #define OLD_USES 6
+#define RECENT 8
 
 struct ObjectStore {
     const ObjectClass *const *classes;
     GHashTable *tables[OBJ_COUNT];
+    /* One WQE looks the same few up dozens of times. */
+    Object *recent[OBJ_COUNT][RECENT];
     /* Numbers rotate, so that a stale one stays stale for a while. */
     uint32_t cursors[OBJ_COUNT];
     GQueue by_age;
@@ -77,11 +80,17 @@ GQueue *mlx5_objects_all(Function *fn)
 
 void *mlx5_object_find(Function *fn, unsigned type, uint32_t number)
 {
+    Object **recent;
+
     if (type >= OBJ_COUNT) {
         return NULL;
     }
-    return g_hash_table_lookup(fn->objects->tables[type],
-                               GUINT_TO_POINTER(number));
+    recent = &fn->objects->recent[type][number % RECENT];
+    if (!*recent || (*recent)->number != number) {
+        *recent = g_hash_table_lookup(fn->objects->tables[type],
+                                      GUINT_TO_POINTER(number));
+    }
+    return *recent;
 }
 
 void *mlx5_object_newest(Function *fn, unsigned type)
@@ -220,6 +229,7 @@ void mlx5_object_destroy(Function *fn, Object *object)
     g_queue_unlink(&store->by_age, &object->age_link);
     g_hash_table_remove(store->tables[object->type],
                         GUINT_TO_POINTER(object->number));
+    store->recent[object->type][object->number % RECENT] = NULL;
     if (class->reuses) {
         store->cursors[object->type] = object->number - class->first;
     }

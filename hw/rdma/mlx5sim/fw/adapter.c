@@ -39,14 +39,12 @@ static int64_t next_deadline(Adapter *adapter)
 void mlx5_adapter_run(Adapter *adapter)
 {
     int64_t next = next_deadline(adapter);
+    int64_t now = next == MLX5SIM_NEVER ? 0 : adapter_now(adapter);
 
     adapter->budget = RUN_BUDGET;
-    while (next != MLX5SIM_NEVER && adapter->budget-- > 0) {
-        int64_t now = adapter_now(adapter);
-
-        if (next > now) {
-            break;
-        }
+    adapter->run_time = now;
+    adapter->running = true;
+    while (next <= now && adapter->budget-- > 0) {
         for (size_t i = 0; i < G_N_ELEMENTS(workers); i++) {
             if (workers[i].deadline(adapter) <= now) {
                 /* A worker must not inherit the last one's overdraft. */
@@ -56,6 +54,7 @@ void mlx5_adapter_run(Adapter *adapter)
         }
         next = next_deadline(adapter);
     }
+    adapter->running = false;
     adapter->host->wake_at(adapter->opaque, next);
 }
 

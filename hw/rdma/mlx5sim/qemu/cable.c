@@ -10,6 +10,7 @@
 #include "qemu/osdep.h"
 #include "chardev/char-fe.h"
 #include "qapi/error.h"
+#include "qemu/defer-call.h"
 #include "qemu/error-report.h"
 #include "qemu/main-loop.h"
 #include "qemu/memfd.h"
@@ -21,7 +22,7 @@
 /* Small enough to stay in a cache that the two share. */
 #define RING_SIZE (1 * MiB)
 #define CACHE_LINE 64
-#define FRAMES_PER_TURN 32
+#define FRAMES_PER_TURN 64
 
 #define TYPE_MLX5SIM_CABLE "mlx5sim-cable"
 OBJECT_DECLARE_SIMPLE_TYPE(Mlx5simCableState, MLX5SIM_CABLE)
@@ -57,17 +58,28 @@ static uint32_t slot_size(uint32_t frame_size)
     return QEMU_ALIGN_UP(sizeof(frame_size) + frame_size, CACHE_LINE);
 }
 
-static void move_on(Mlx5simCableState *s, RingEnd *ours, RingEnd *theirs,
-                    uint32_t frame_size)
+static void wake(Mlx5simCableState *s, RingEnd *theirs)
 {
-    qatomic_store_release(&ours->position,
-                          ours->position + slot_size(frame_size));
-    /* Pairs with the barrier in wait_for(). */
-    smp_mb();
     if (qatomic_read(&theirs->wants_wakeup) &&
         qatomic_xchg(&theirs->wants_wakeup, false)) {
         qemu_chr_fe_write(&s->socket, (const uint8_t *)"", 1);
     }
+}
+
+/* The barrier waits for every store, so a burst of frames shares one. */
+static void end_sending(void *opaque)
+{
+    Mlx5simCableState *s = opaque;
+
+    /* Pairs with the barrier in wait_for(). */
+    smp_mb();
+    wake(s, &s->out->receiver);
+}
+
+static void move_on(RingEnd *ours, uint32_t frame_size)
+{
+    qatomic_store_release(&ours->position,
+                          ours->position + slot_size(frame_size));
 }
 
 static bool has_room(Ring *ring)
@@ -115,7 +127,9 @@ static ssize_t cable_receive(NetClientState *nc, const uint8_t *frame,
         slot = s->out->frames + s->out->sender.position % RING_SIZE;
         stl_he_p(slot, size);
         memcpy(slot + sizeof(uint32_t), frame, size);
-        move_on(s, &s->out->sender, &s->out->receiver, size);
+        move_on(&s->out->sender, size);
+        wake(s, &s->out->receiver);
+        defer_call(end_sending, s);
     }
     return MAX((ssize_t)size, 1);
 }
@@ -139,7 +153,7 @@ static void deliver(Mlx5simCableState *s, Ring *ring)
     s->frame_queued = size && !qemu_send_packet_async(qemu_get_queue(s->nic),
                                                       slot + sizeof(size), size,
                                                       frame_taken);
-    move_on(s, &ring->receiver, &ring->sender, size);
+    move_on(&ring->receiver, size);
 }
 
 static void unmap(Ring **ring)
@@ -170,15 +184,9 @@ static void accept_refused_frames(Mlx5simCableState *s)
     }
 }
 
-static void take_turn(void *opaque)
+static void deliver_some(Mlx5simCableState *s)
 {
-    Mlx5simCableState *s = opaque;
-
-    unmap_if_cut(s);
-    if (s->refused_frames) {
-        accept_refused_frames(s);
-    }
-    for (unsigned count = 0; s->in && !s->frame_queued; count++) {
+    for (unsigned count = 0; !s->frame_queued; count++) {
         /* The card handles these first, and more may come meanwhile. */
         if (count == FRAMES_PER_TURN || (count && !has_frame(s->in))) {
             qemu_bh_schedule(s->turn_bh);
@@ -188,6 +196,22 @@ static void take_turn(void *opaque)
             return;
         }
         deliver(s, s->in);
+    }
+}
+
+static void take_turn(void *opaque)
+{
+    Mlx5simCableState *s = opaque;
+
+    unmap_if_cut(s);
+    if (s->refused_frames) {
+        accept_refused_frames(s);
+    }
+    if (s->in) {
+        deliver_some(s);
+        /* Pairs with the barrier in wait_for(). */
+        smp_mb();
+        wake(s, &s->in->sender);
     }
 }
 

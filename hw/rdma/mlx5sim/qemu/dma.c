@@ -65,14 +65,18 @@ static uint8_t *find(Mlx5simFunction *f, uint64_t address, size_t size)
 
 bool mlx5sim_dma_read(void *opaque, uint64_t address, void *data, size_t size)
 {
-    const uint8_t *source = find(opaque, address, size);
+    Mlx5simFunction *f = opaque;
+    const uint8_t *source = find(f, address, size);
 
     if (!source) {
         return pci_dma_rw(opaque, address, data, size, DMA_DIRECTION_TO_DEVICE,
                           memory_only) == MEMTX_OK;
     }
     /* As in pci_dma_rw(), no read overtakes an earlier write. */
-    dma_barrier(pci_get_address_space(opaque), DMA_DIRECTION_TO_DEVICE);
+    if (f->ram.written) {
+        f->ram.written = false;
+        dma_barrier(pci_get_address_space(opaque), DMA_DIRECTION_TO_DEVICE);
+    }
     memcpy(data, source, size);
     return true;
 }
@@ -111,6 +115,7 @@ bool mlx5sim_dma_write(void *opaque, uint64_t address, const void *data,
     Mlx5simFunction *f = opaque;
     uint8_t *target = find(f, address, size);
 
+    f->ram.written = true;
     if (!target) {
         return map_and_write(opaque, address, data, size);
     }

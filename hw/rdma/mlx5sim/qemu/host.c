@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "hw/pci/msix.h"
+#include "qemu/defer-call.h"
 #include "qemu/log.h"
 #include "qemu/main-loop.h"
 #include "system/runstate.h"
@@ -46,7 +47,9 @@ void mlx5sim_core_returned(Mlx5simState *s)
 
 void mlx5sim_run_now(Mlx5simState *s)
 {
+    defer_call_begin();
     mlx5sim_run(s->core);
+    defer_call_end();
     mlx5sim_core_returned(s);
 }
 
@@ -63,10 +66,13 @@ static void host_wake_at(void *opaque, int64_t deadline)
     if (icount_enabled()) {
         deadline = MAX(deadline, host_now(s) + 1);
     }
-    if (deadline != MLX5SIM_NEVER && deadline <= host_now(s)) {
+    /* Never later: each move of the timer wakes the main loop. */
+    if (deadline >= s->deadline) {
+        return;
+    }
+    if (deadline <= host_now(s)) {
         qemu_bh_schedule(s->run_bh);
-    } else if (deadline < s->deadline) {
-        /* Never later: each move of the timer wakes the main loop. */
+    } else {
         s->deadline = deadline;
         timer_mod(s->timer, deadline);
     }

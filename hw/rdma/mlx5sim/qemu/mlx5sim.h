@@ -35,6 +35,7 @@ typedef struct MappedRam {
     uint64_t start;
     uint64_t size; /* 0 if there is none */
     MemoryRegionCache cache;
+    bool written; /* since the last barrier */
 } MappedRam;
 
 struct Mlx5simFunction {

@@ -165,7 +165,7 @@ int mlx5_av_own_gid(const Function *fn, const AddressVector *av)
     if (av->infiniband) {
         return ib_gid_index(&fn->port->ib, av->dgid);
     }
-    for (int index = 0; index < MAX_GIDS; index++) {
+    for (int index = 0; index < (int)fn->vport->gids_end; index++) {
         const uint8_t *address = vport_gid(fn->vport, index);
 
         if (address && !memcmp(av->dgid, address, GID_SIZE) &&

@@ -65,7 +65,7 @@ bool mlx5_vport_has_address(const Vport *vport, const uint8_t *mac)
 
 bool mlx5_vport_has_roce_address(const Vport *vport, const uint8_t *mac)
 {
-    for (unsigned index = 0; index < MAX_GIDS; index++) {
+    for (unsigned index = 0; index < vport->gids_end; index++) {
         if (vport_gid(vport, index) && gid_has_mac(vport->gids[index], mac)) {
             return true;
         }
@@ -221,6 +221,14 @@ static uint8_t *address_at(Command *cmd, uint64_t index)
            ? cmd->fn->vport->gids[index] : NULL;
 }
 
+static void find_gids_end(Vport *vport)
+{
+    vport->gids_end = MAX_GIDS;
+    while (vport->gids_end && !vport_gid(vport, vport->gids_end - 1)) {
+        vport->gids_end--;
+    }
+}
+
 bool mlx5_set_roce_address(Function *fn, Command *cmd)
 {
     uint8_t *address =
@@ -229,6 +237,7 @@ bool mlx5_set_roce_address(Function *fn, Command *cmd)
     if (address) {
         memcpy(address, AT(set_roce_address_in, roce_address, cmd->in),
                SIZE(roce_addr_layout));
+        find_gids_end(cmd->fn->vport);
     }
     return address != NULL;
 }
@@ -287,6 +296,7 @@ void mlx5_vport_state(StateIo *io, Function *fn)
     }
     mlx5_vnic_counters_state(io, &fn->vnic);
     STATE_ARRAY(io, vport->gids);
+    find_gids_end(vport);
     if (io->version >= 3) {
         mlx5_frames_state(io, &vport->frames);
     }

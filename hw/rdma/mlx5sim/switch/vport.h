@@ -43,6 +43,7 @@ struct Vport {
     uint8_t context[SIZE(nic_vport_context)];
     AddressList lists[ADDRESS_LIST_TYPES];
     uint8_t gids[MAX_GIDS][SIZE(roce_addr_layout)];
+    unsigned gids_end; /* none from here on is set; each packet searches them */
     Traffic sent[PACKET_TYPES];
     Traffic received[PACKET_TYPES];
     Traffic send_errors;
