@@ -106,6 +106,27 @@ TEST(a_test_that_first_only_peeks_is_known_later)
     expect_twice(rig, "");
 }
 
+TEST(a_loaded_state_learns_its_ownership_tests_anew)
+{
+    Qp *qp = umr_qp_open(driver);
+    uint64_t cqe = next_cqe(rig, qp);
+    g_autoptr(GBytes) state = NULL;
+
+    load(rig, 7, cqe + OP_OWN, 1);
+    load(rig, 1, cqe + OP_OWN, 1);
+    ring_nop(&qp->send);
+    g_assert_true(cq_poll(qp->cq));
+    load(rig, 7, cqe + ENTRY_SIZE + OP_OWN, 1);
+    state = mlx5sim_save(rig->dev);
+    g_assert_true(mlx5sim_load(rig->dev, state, NULL));
+    expect_twice(rig, "");
+
+    cqe = next_cqe(rig, qp);
+    load(rig, 7, cqe + OP_OWN, 1);
+    load(rig, 2, cqe + OP_OWN, 1);
+    expect_twice(rig, "cqe format 7 2; cqe opcode 7 2; cqe solicited 7 2");
+}
+
 TEST(fields_are_named_without_their_aliases)
 {
     uint64_t cqe = next_cqe(rig, umr_qp_open(driver));

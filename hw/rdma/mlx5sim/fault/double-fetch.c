@@ -215,15 +215,23 @@ static void list_once(GArray *list, GHashTable *listed, const Overlap *overlap,
 }
 
 /* A read may have been recorded before it was known as an ownership test. */
-static void describe(GArray *list, GHashTable *listed, const Fetches *fetches,
-                     const Overlap *overlap)
+static gboolean has_ownership_test(void *key, void *unused, void *fetches)
+{
+    const Overlap *overlap = key;
+
+    return is_ownership_test(fetches, overlap->first_pc) ||
+           is_ownership_test(fetches, overlap->second_pc);
+}
+
+void mlx5_overlaps_drop_ownership_tests(Fetches *fetches)
+{
+    g_hash_table_foreach_remove(fetches->overlaps, has_ownership_test, fetches);
+}
+
+static void describe(GArray *list, GHashTable *listed, const Overlap *overlap)
 {
     g_autoptr(GPtrArray) names = NULL;
 
-    if (is_ownership_test(fetches, overlap->first_pc) ||
-        is_ownership_test(fetches, overlap->second_pc)) {
-        return;
-    }
     if (!overlap->end) {
         list_once(list, listed, overlap, NULL);
         return;
@@ -257,7 +265,9 @@ GArray *mlx5sim_double_fetches(Mlx5sim *dev)
                                     g_hash_table_get_keys(live)),
                       compare_overlaps);
     for (GList *link = all; link; link = link->next) {
-        describe(list, listed, fetches, link->data);
+        if (!has_ownership_test(link->data, NULL, adapter->fetches)) {
+            describe(list, listed, link->data);
+        }
     }
     return list;
 }

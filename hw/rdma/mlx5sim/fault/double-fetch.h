@@ -48,6 +48,8 @@ GHashTable *mlx5_overlaps_new(void);
 void mlx5_overlaps_add(GHashTable *overlaps, const Fetches *fetches,
                        const Segment *segment);
 
+void mlx5_overlaps_drop_ownership_tests(Fetches *fetches);
+
 static inline bool is_ownership_test(const Fetches *fetches, uint64_t pc)
 {
     return g_hash_table_contains(fetches->ownership_tests, &pc);

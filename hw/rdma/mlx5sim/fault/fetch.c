@@ -87,10 +87,20 @@ static void retire(Fetches *fetches, Segment *segment)
     g_free(segment);
 }
 
-void mlx5_fetches_retire_all(Fetches *fetches)
+static void retire_all(Fetches *fetches)
 {
     while (fetches && fetches->by_age.head) {
         retire(fetches, fetches->by_age.head->data);
+    }
+}
+
+/* Or what a loaded guest does would depend on what ran before it. */
+void mlx5_fetches_restart(Fetches *fetches)
+{
+    retire_all(fetches);
+    if (fetches) {
+        mlx5_overlaps_drop_ownership_tests(fetches);
+        g_hash_table_remove_all(fetches->ownership_tests);
     }
 }
 
@@ -98,7 +108,7 @@ void mlx5_fetches_free(Adapter *adapter)
 {
     Fetches *fetches = g_steal_pointer(&adapter->fetches);
 
-    mlx5_fetches_retire_all(fetches);
+    retire_all(fetches);
     if (fetches) {
         g_tree_unref(fetches->segments);
         g_hash_table_unref(fetches->ownership_tests);

@@ -26,7 +26,7 @@ void mlx5_entry_watch(Function *fn, Entry *entry, uint32_t offset,
                       uint32_t size, uint64_t address);
 
 /* For memory that is replaced.  @fetches may be NULL. */
-void mlx5_fetches_retire_all(Fetches *fetches);
+void mlx5_fetches_restart(Fetches *fetches);
 void mlx5_fetches_free(Adapter *adapter);
 
 #endif

@@ -173,7 +173,7 @@ static void replace(Adapter *old, Adapter *adapter)
         fn->handle->fn = fn;
     }
     adapter->fetches = g_steal_pointer(&old->fetches);
-    mlx5_fetches_retire_all(adapter->fetches);
+    mlx5_fetches_restart(adapter->fetches);
     mlx5_adapter_free(old);
     for (unsigned i = 0; i < adapter->port_count; i++) {
         mlx5_port_set_cable(adapter->ports[i], adapter->ports[i]->cable);
