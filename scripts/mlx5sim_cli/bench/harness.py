@@ -3,7 +3,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,12 +14,18 @@ from typing import Any
 from ..guest import boot_files
 from ..run import cluster, outcomes, session
 from ..run.supervisor import Sinks, Supervisor
+from ..util import process
 from ..util.errors import SetupError
+from ..util.progress import say
 from ..vm.plan import Plan
-from . import call_meter
+from . import call_meter, profiler
 
 # The calls that a figure from a CallMeter is the median of.
 SAMPLES = 5
+# A workload that is profiled must get going within the first, and outlast both.
+WARM_UP_SECONDS = 2
+PROFILE_SECONDS = 2
+PROFILED_SECONDS = WARM_UP_SECONDS + PROFILE_SECONDS + 1
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,22 @@ def stack_row(function: str, depths: Sequence[int]) -> Row:
     return Row(f"peak stack in {function}", "bytes", median(depths), lower_is_better=True)
 
 
+def share_rows(profiles: Mapping[str, profiler.Profile]) -> list[Row]:
+    try:
+        return [Row(name, "%", 100 * profile.share("mlx5"), lower_is_better=True)
+                for name, profile in profiles.items()]
+    except SetupError as error:
+        say(f"no profile: {error}")
+        return []
+
+
+def _profile() -> profiler.Profile:
+    time.sleep(WARM_UP_SECONDS)
+    with profiler.sampled(*profiler.own_qemus()) as profile:
+        time.sleep(PROFILE_SECONDS)
+    return profile
+
+
 def _demand_success(seen: outcomes.Observations, complaints: bytearray, logs: Path) -> None:
     outcome = outcomes.judge(seen)
     if outcomes.exit_status(outcome.name, seen.command_status):
@@ -75,35 +98,48 @@ class Bench:
     # What --patch names, for a benchmark that builds them itself.
     patches: Sequence[str] = ()
 
+    def _prepare(self, plan: Plan, kernel: str | None) -> tuple[boot_files.BootFiles, Plan]:
+        [ready] = boot_files.prepare([kernel or self.kernel], self.qemu_source, plan.all_packages)
+        return ready, replace(plan,
+                              adversarial=self.adversarial and ready.kernel.has_adversarial_mode)
+
     @contextmanager
-    def guest(self, plan: Plan, output: bytearray, kernel: str | None = None,
+    def guest(self, plan: Plan, output: Callable[[bytes], None], kernel: str | None = None,
               qemu_arguments: Sequence[str] = (), stdin: int | None = None) -> Iterator[Supervisor]:
         """Yield a paused guest to steer, then run it to its end. A run that fails is an error."""
-        [ready] = boot_files.prepare([kernel or self.kernel], self.qemu_source, plan.all_packages)
-        plan = replace(plan, adversarial=self.adversarial and ready.kernel.has_adversarial_mode)
+        ready, plan = self._prepare(plan, kernel)
         complaints = bytearray()
-        with session.supervised(ready, plan, Sinks(output.extend, complaints.extend),
+        with session.supervised(ready, plan, Sinks(output, complaints.extend),
                                 stdin, qemu_arguments) as supervisor:
             yield supervisor
             seen = supervisor.finish()
         _demand_success(seen, complaints, supervisor.machine.folder)
 
-    def run_guests(self, plan: Plan) -> str:
-        """Return what the command of the first of several guests prints."""
-        [ready] = boot_files.prepare([self.kernel], self.qemu_source, plan.all_packages)
-        plan = replace(plan, adversarial=self.adversarial and ready.kernel.has_adversarial_mode)
-        output, complaints = bytearray(), bytearray()
-        for result in cluster.run(ready, [plan] * plan.guests,
-                                  Sinks(output.extend, complaints.extend)):
+    def _run(self, plan: Plan, output: Callable[[bytes], None], kernel: str | None,
+             qemu_arguments: Sequence[str]) -> None:
+        if plan.guests == 1:
+            with self.guest(plan, output, kernel, qemu_arguments):
+                return
+        ready, plan = self._prepare(plan, kernel)
+        complaints = bytearray()
+        for result in cluster.run(ready, [plan] * plan.guests, Sinks(output, complaints.extend)):
             _demand_success(result.seen, complaints, result.folder)
-        return output.decode(errors="replace")
 
     def run(self, plan: Plan, kernel: str | None = None, qemu_arguments: Sequence[str] = ()) -> str:
         """Return what the plan's command prints. More devices need a plan that is not `warm`."""
         output = bytearray()
-        with self.guest(plan, output, kernel, qemu_arguments):
-            pass
+        self._run(plan, output.extend, kernel, qemu_arguments)
         return output.decode(errors="replace")
+
+    def device_shares(self, plan: Plan, qemu_arguments: Sequence[str] = ()) -> list[Row]:
+        """Profile each workload of the command, which prints its name first and nothing else."""
+        profiles = {}
+        with process.workers(2) as pool:
+            def start(line: bytes) -> None:
+                profiles[f"device's share of {line.decode().strip()}"] = pool.submit(_profile)
+
+            self._run(plan, start, None, qemu_arguments)
+            return share_rows({name: each.result() for name, each in profiles.items()})
 
     @contextmanager
     def metered(self, function: str, warm_up: str, workload: str) -> Iterator[call_meter.CallMeter]:
@@ -117,7 +153,7 @@ class Bench:
         output = bytearray()
         reader, writer = os.pipe()
         with open(reader, "rb"), open(writer, "wb", buffering=0) as go, \
-                self.guest(plan, output, stdin=reader) as guest:
+                self.guest(plan, output.extend, stdin=reader) as guest:
             guest.run_until(lambda: b"\n" in output)
             address = re.fullmatch(rb"(f[0-9a-f]{15})\n", output)
             if not address:

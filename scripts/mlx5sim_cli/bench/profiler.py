@@ -37,6 +37,12 @@ def cpu_seconds(pid: int) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def own_qemus() -> list[int]:
+    children = [int(word) for path in Path("/proc/self/task").glob("*/children")
+                for word in path.read_text().split()]
+    return [pid for pid in children if Path(f"/proc/{pid}/comm").read_text().startswith("qemu")]
+
+
 def parse_stacks(script: str) -> list[list[str]]:
     """Read `perf script`'s output: a thread's id, then one indented line for each frame."""
     return [[line.split()[-1] for line in sample.splitlines()[1:]]
@@ -44,7 +50,7 @@ def parse_stacks(script: str) -> list[list[str]]:
 
 
 @contextmanager
-def sampled(pid: int) -> Iterator[Profile]:
+def sampled(*pids: int) -> Iterator[Profile]:
     """Sample while the block runs. The profile is filled when it ends, if perf works here."""
     profile = Profile()
     if not shutil.which("perf"):
@@ -54,7 +60,8 @@ def sampled(pid: int) -> Iterator[Profile]:
     with tempfile.TemporaryDirectory() as scratch:
         data, log = Path(scratch, "perf.data"), Path(scratch, "log")
         with open(log, "wb") as file, \
-                process.spawn([*RECORD, "--pid", str(pid), "--output", data], stdout=file) as perf:
+                process.spawn([*RECORD, "--pid", ",".join(map(str, pids)), "--output", data],
+                              stdout=file) as perf:
             yield profile
             perf.send_signal(signal.SIGINT)
             perf.wait()

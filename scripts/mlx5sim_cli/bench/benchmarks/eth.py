@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """iperf3 between two NICs on a hub, beside QEMU's igb in the same guest."""
 
+from collections.abc import Iterable
 from itertools import product
 from statistics import median
 
 from ...vm.plan import Plan
-from ..harness import Bench, Row, script
+from ..harness import PROFILED_SECONDS, Bench, Row, script
 
 ROUNDS = 5
 SECONDS = 2
@@ -50,12 +51,22 @@ def _igb_pair() -> list[str]:
         "-device", f"igb,netdev=igb{number},bus=igb{number},romfile=")]
 
 
+def _plan(commands: Iterable[str]) -> Plan:
+    return Plan(script(SET_UP + "\n".join(commands)), packages=("iperf3",), nics=2, timeout=600)
+
+
+def _shares(bench: Bench) -> list[Row]:
+    return bench.device_shares(_plan(
+        f"echo {row}; measure --client {SERVERS['ours']} --time {PROFILED_SECONDS} {option} "
+        ">/dev/null" for row, option in DIRECTIONS.items()), _igb_pair())
+
+
 def measure(bench: Bench) -> list[Row]:
     # They take turns, so that a change in the host's load meets both alike.
     turns = list(product(range(ROUNDS), SETTINGS, DIRECTIONS, SERVERS))
     commands = [f"{setting}; measure --client {SERVERS[nic]} --time {SECONDS} {DIRECTIONS[row]}"
                 for _, setting, row, nic in turns]
-    plan = Plan(script(SET_UP + "\n".join(commands)), packages=("iperf3",), nics=2, timeout=600)
+    plan = _plan(commands)
     rates = list(zip(turns, map(float, bench.run(plan, qemu_arguments=_igb_pair()).split()),
                      strict=True))
 
@@ -65,5 +76,6 @@ def measure(bench: Bench) -> list[Row]:
     def igb_at_best(setting: str, row: str) -> float:
         return max(rate(setting, row, "igb"), rate("defaults", row, "igb"))
 
-    return [Row(row + suffix, "Mbit/s", rate(setting, row, "ours"), igb_at_best(setting, row),
+    rows = [Row(row + suffix, "Mbit/s", rate(setting, row, "ours"), igb_at_best(setting, row),
                 "igb") for setting, suffix in SETTINGS.items() for row in DIRECTIONS]
+    return rows if bench.comparing else rows + _shares(bench)

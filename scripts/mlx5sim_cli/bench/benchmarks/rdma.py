@@ -5,7 +5,7 @@ import time
 from statistics import median
 
 from ...vm.plan import Plan
-from ..harness import Bench, Row, script
+from ..harness import PROFILED_SECONDS, Bench, Row, script
 
 MESSAGE = 65536
 IDLE_QPS = 60000
@@ -41,13 +41,12 @@ for device in mlx5_0 rxe0; do
 done
 """
 
-# With jumbo frames, RoCE takes its largest MTU.
-REMOTE_WRITES = f"ib_write_bw --noPeak --size {MESSAGE} --iters 40000"
-TWO_GUESTS = f"""{PERFTEST}
-ip link set eth0 mtu 9000
-ssh guest1 'ip link set eth0 mtu 9000; {REMOTE_WRITES} --CPU-freq --gid-index 1' >/dev/null &
-until call 4 guest1 {REMOTE_WRITES} 2>/dev/null | grep .; do sleep 0.5; done
-wait $!
+# Apart, since the sampling costs time of its own.
+PROFILED = f"""{PERFTEST}
+echo writes
+measure 4 ib_write_bw --noPeak --size {MESSAGE} --duration {PROFILED_SECONDS} >/dev/null
+echo sends
+measure 5 ib_send_bw --noPeak --size 64 --duration {PROFILED_SECONDS} >/dev/null
 """
 
 # The two NICs take turns, so that a change in the host's load meets both alike.
@@ -58,6 +57,25 @@ mlx5sim-rc --mib 1 --idle-qps {IDLE_QPS} -- sh -ec '
         for device in mlx5_0 mlx5_1; do mlx5sim-rc --device $device --mib 600; done
     done' | awk 'NR > 1 {{ print $(NF - 1) }}'
 """
+
+
+def _two_guests(length: str, first: str = "") -> Plan:
+    """With jumbo frames, RoCE takes its largest MTU."""
+    writes = f"ib_write_bw --noPeak --size {MESSAGE} {length}"
+    return Plan(script(f"""{PERFTEST}
+        ip link set eth0 mtu 9000
+        ssh guest1 'ip link set eth0 mtu 9000; {writes} --CPU-freq --gid-index 1' >/dev/null &
+        ssh guest1 'until ss -Hltn sport = 18515 | grep -q .; do sleep 0.1; done'
+        {first}
+        call 4 guest1 {writes}
+        wait $!
+        """), timeout=300, guests=2)
+
+
+def _shares(bench: Bench) -> list[Row]:
+    return [*bench.device_shares(Plan(script(PROFILED), cpus=2, warm=True, timeout=300)),
+            *bench.device_shares(_two_guests(f"--duration {PROFILED_SECONDS}",
+                                             "echo writes between two; exec >/dev/null"))]
 
 
 def _memcpy_rate() -> float:
@@ -73,7 +91,7 @@ def measure(bench: Bench) -> list[Row]:
     output = bench.run(Plan(script(ONE_GUEST), cpus=2, timeout=900))
     write, send, read, rxe_write, rxe_send, rxe_read = map(float, output.split())
     memcpy = _memcpy_rate()
-    between = float(bench.run_guests(Plan(script(TWO_GUESTS), timeout=300, guests=2)))
+    between = float(bench.run(_two_guests("--iters 40000")))
     rates = [float(word) for word in bench.run(
         Plan(script(CROWDED), nics=2, memory_mib=2048, timeout=900)).split()]
     return [Row("64 KiB writes", "MiB/s", write, rxe_write, "rxe"),
@@ -82,4 +100,5 @@ def measure(bench: Bench) -> list[Row]:
             Row("64 KiB writes", "MiB/s", write, memcpy, "the host's memcpy"),
             Row("64 KiB writes between two QEMUs", "MiB/s", between, write, "within one"),
             Row(f"beside {IDLE_QPS:,} idle QPs", "MiB/s", median(rates[::2]), median(rates[1::2]),
-                "no idle QP")]
+                "no idle QP"),
+            *([] if bench.comparing else _shares(bench))]

@@ -5,12 +5,10 @@ import json
 import time
 
 from ...run.supervisor import Supervisor
-from ...util.errors import SetupError
-from ...util.progress import say
 from ...vm.machine import FIRST_NIC
 from ...vm.plan import Plan
 from .. import profiler
-from ..harness import SAMPLES, Bench, Row, script, stack_row
+from ..harness import SAMPLES, Bench, Row, script, share_rows, stack_row
 
 LINES = 1_000_000
 MESSAGE = {"format": "QP 0x%x at %llx: %u bytes", "parameters": [0x1234, 0xffff0000beef, 4096]}
@@ -51,7 +49,7 @@ def _stack(bench: Bench) -> Row:
 def measure(bench: Bench) -> list[Row]:
     output = bytearray()
     profile = None
-    with bench.guest(_plan(1 if bench.comparing else 2), output) as guest:
+    with bench.guest(_plan(1 if bench.comparing else 2), output.extend) as guest:
         guest.run_until(lambda: bool(output))
         seconds, cpu_seconds = _flood(guest)
         if not bench.comparing:
@@ -61,10 +59,4 @@ def measure(bench: Bench) -> list[Row]:
     rows = [Row("lines formatted", "lines/s", LINES / seconds),
             Row("lines formatted, by QEMU's CPU time", "lines/s", LINES / cpu_seconds),
             _stack(bench)]
-    try:
-        if profile:
-            rows.append(Row("device's share of QEMU's time", "%", 100 * profile.share("mlx5"),
-                            lower_is_better=True))
-    except SetupError as error:
-        say(f"no profile: {error}")
-    return rows
+    return rows + share_rows({"device's share of QEMU's time": profile} if profile else {})
