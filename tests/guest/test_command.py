@@ -116,6 +116,12 @@ class Running(GuestTest):
         self.assertEqual(run.status, 1, run.stdout + run.stderr)
         self.assertRegex(run.stdout, "(?s)mine +FAIL: handled.*expected accepted, got handled")
 
+    def test_check_tells_of_a_workload_that_failed_by_itself(self):
+        (self.scratch / "mine.toml").write_text(
+            SCENARIO.replace("mlx5sim-umr", "absent").replace("on wqe", "# on wqe"))
+        run = self.mlx5sim("check", "mine.toml")
+        self.assertRegex(run.stdout, "mine +FAIL: clean, but the workload exited with 127")
+
 
 class Refusals(GuestTest):
     """These need the built QEMU, but boot nothing."""

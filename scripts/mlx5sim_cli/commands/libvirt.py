@@ -15,7 +15,7 @@ from ..util import bundle, text_file
 from ..util.errors import EXIT_GOOD, UsageError
 from ..util.progress import printable, say
 from ..vm import boot_media, guest_checks, libvirt, machine, qemu_arguments
-from ..vm.plan import MAX_CPUS, MAX_NICS, Plan, Rules
+from ..vm.plan import Plan, Rules
 from . import options
 
 DOMAIN = "domain.xml"
@@ -39,10 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_workload_needs(parser)
     add("--rules", metavar="FILE", type=Path, help="rules to load when the domain starts")
     options.add_property(parser)
-    add("--nics", metavar="N", type=options.integer(1, MAX_NICS), default=1, help="NICs")
-    add("--cpus", metavar="N", type=options.integer(1, MAX_CPUS), default=1, help="guest CPUs")
-    add("--memory", metavar="MIB", type=options.integer(256, 2**20), default=Plan.memory_mib,
-        help="guest memory (default %(default)s)")
+    options.add_size(parser)
     options.add_qemu_source(parser)
 
 

@@ -14,6 +14,7 @@ from ..kernel import kernels, patching
 from ..util.errors import UsageError, hint
 from ..vm import dma, guest_options
 from ..vm.guest_options import GuestOptions
+from ..vm.plan import MAX_CPUS, MAX_NICS, Plan
 from . import grammar
 
 ORDINARY_USER = 1000
@@ -79,6 +80,14 @@ def _property(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"'{text}' is not NAME=VALUE")
     return name, value
+
+
+def add_size(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--nics", metavar="N", type=integer(1, MAX_NICS), default=1, help="NICs, cabled together")
+    add("--cpus", metavar="N", type=integer(1, MAX_CPUS), default=1, help="guest CPUs")
+    add("--memory", metavar="MIB", type=integer(256, 2**20), default=Plan.memory_mib,
+        help="guest memory (default %(default)s)")
 
 
 def add_property(parser: argparse.ArgumentParser) -> None:

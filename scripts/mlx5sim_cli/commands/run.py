@@ -21,7 +21,7 @@ from ..util import outputs
 from ..util.errors import UsageError
 from ..util.progress import counted, printable, say
 from ..vm import guest_checks
-from ..vm.plan import MAX_CPUS, MAX_NICS, Plan
+from ..vm.plan import Plan
 from . import guest_faults, inputs, network_options, options
 
 # A fault can make the driver spin for ever, which only a time limit shows.
@@ -40,14 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--double-fetches", action="store_true",
         help="list what the driver reads twice from a CQE, an EQE, a reply or a trace")
     options.add_property(parser)
-    add("--nics", metavar="N", type=options.integer(1, MAX_NICS), default=1,
-        help="NICs, cabled together")
+    options.add_size(parser)
     add("--link", choices=("eth", "ib"),
         help="the link of every NIC: Ethernet (default), or InfiniBand with opensm")
     network_options.add_arguments(parser)
-    add("--cpus", metavar="N", type=options.integer(1, MAX_CPUS), default=1, help="guest CPUs")
-    add("--memory", metavar="MIB", type=options.integer(256, 2**20), default=Plan.memory_mib,
-        help="guest memory (default %(default)s)")
     add("--no-share", action="store_true", help="do not share the current directory")
     add("--warm", action="store_true", help="start from a saved guest, as `check` does")
     add("--gdb", action="store_true",

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The guest's root file system: Debian packages, unpacked without root."""
 
+import functools
 import hashlib
 import os
 import re
@@ -66,13 +67,20 @@ def _in(folder: Path) -> Root:
     return Root(folder / "root.img", folder / "busybox")
 
 
+@functools.cache
+def _digest(path: str, stamp: tuple[int, ...]) -> str:
+    """Each boot asks again; the stamp tells if the file has changed since."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _identity(package: str) -> str:
     """A file that is built again keeps its name and its version."""
     if not debian.is_file(package):
         return package
     try:
-        with open(package, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        status = os.stat(package)
+        return _digest(package, (status.st_ino, status.st_size, status.st_ctime_ns))
     except OSError as error:
         raise UsageError(f"cannot read {package}: {error.strerror}") from error
 

@@ -21,6 +21,13 @@ PROOF_CELLS = {"missed": "not without its fault", "delivered": "lie delivered",
                "undecided": "undecided without its fault"}
 
 
+def _label(result: session.Result, status: str) -> str:
+    """The kernel may have done no wrong, and the workload have failed by itself."""
+    label, exited = result.outcome.label, result.seen.command_status
+    blames_workload = status != "passed" and label == "clean" and exited
+    return f"{label}, but the workload exited with {exited}" if blames_workload else label
+
+
 @dataclass
 class Trial:
     scenario: Scenario
@@ -104,7 +111,7 @@ class Trial:
         if status == "skipped":
             return status
         counts = Counter(["error"] * len(self.errors))
-        counts.update(result.outcome.label for result in self.results)
+        counts.update(_label(result, status) for result in self.results)
         text = ", ".join(f"{label} {count}/{counts.total()}" if counts.total() > 1 else label
                          for label, count in counts.most_common())
         if proof := self.proof():
