@@ -18,8 +18,9 @@ shared_module('mutator', 'mutator/afl.c', 'mutator/dictionary.c',
               dependencies: glib,
               install: true, install_dir: 'lib')
 
-shared_module('plugin', 'plugin/coverage.c', 'plugin/instruction.c',
-              'plugin/plugin.c', 'plugin/traps.c', 'plugin/waits.c',
+shared_module('plugin', 'plugin/calls.c', 'plugin/coverage.c',
+              'plugin/instruction.c', 'plugin/plugin.c', 'plugin/traps.c',
+              'plugin/waits.c',
               name_prefix: '',
               c_args: ['-isystem', get_option('qemu_plugin_include')],
               include_directories: ['.', '../guest/workloads'],

@@ -20,6 +20,7 @@
 #include "clients.h"
 #include "qemu-internals.h"
 #include "turns.h"
+#include "watchdog.h"
 
 /* Enough to print a rejection and leave the poller, or to unwind a stack. */
 #define LAST_INSTRUCTIONS 100000
@@ -105,6 +106,7 @@ static void begin(Executor *e)
     e->last_nanosecond = e->first_nanosecond + request->nanoseconds;
     mlx5sim_cpus_leave_to(on_idle);
     turns_begin(e->nic->core, e->first_cpu);
+    watchdog_forget();
     e->observer->begin();
     check_limits(e);
     if (!mlx5sim_add_rules(e->nic->core, "input", request->rules->str,
@@ -175,6 +177,14 @@ static void serve(void)
     }
 }
 
+static void on_stuck(void)
+{
+    if (executor->running) {
+        internals_cpu_reset();
+        stop(EXEC_CRASHED);
+    }
+}
+
 static void take_checkpoint(void)
 {
     g_autoptr(GArray) rules = mlx5sim_rules(executor->nic->core);
@@ -183,6 +193,7 @@ static void take_checkpoint(void)
     /* Neither the log nor the monitor is to hear of each execution. */
     qemu_set_log(0, &error_fatal);
     executor->nic->reported = MLX5SIM_MAX_RULES;
+    watchdog_start(on_stuck);
 
     if (executor->use_loadvm) {
         hand_to_main_loop(executor, save_with_savevm);

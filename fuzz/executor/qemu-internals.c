@@ -8,10 +8,12 @@
  */
 
 #include "qemu/osdep.h"
+#include "accel/tcg/tb-jmp-cache.h"
 #include "exec/icount.h"
 #include "exec/target_page.h"
 #include "exec/tb-flush.h"
 #include "exec/translation-block.h"
+#include "hw/core/boards.h"
 #include "hw/core/cpu.h"
 #include "io/channel-buffer.h"
 #include "migration/global_state.h"
@@ -188,6 +190,33 @@ GByteArray *internals_devices_save(const char *const *names)
     return kept;
 }
 
+/* The kernel's code never moves, and a block that is dropped says so itself. */
+static void forget_user_jumps(CPUJumpCache *jumps)
+{
+    for (size_t i = 0; i < TB_JMP_CACHE_SIZE; i++) {
+        if (jumps->array[i].pc <= INT64_MAX) {
+            jumps->array[i].tb = NULL;
+        }
+    }
+}
+
+/* A CPU that is loaded empties its jump cache, unless it seems to have none. */
+static void load_keeping_jumps(QEMUFile *file)
+{
+    g_autofree CPUJumpCache **kept = g_new(CPUJumpCache *,
+                                           current_machine->smp.cpus);
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu) {
+        kept[cpu->cpu_index] = g_steal_pointer(&cpu->tb_jmp_cache);
+    }
+    qemu_load_device_state(file, &error_fatal);
+    CPU_FOREACH(cpu) {
+        cpu->tb_jmp_cache = kept[cpu->cpu_index];
+        forget_user_jumps(cpu->tb_jmp_cache);
+    }
+}
+
 /*
  * load_snapshot() needs a disk and a stopped machine, and loads all of RAM.
  * Without its reset, the flags for the CPU's next block would be left over.
@@ -200,7 +229,7 @@ void internals_devices_load(const GByteArray *saved)
 
     memcpy(buffer->data, saved->data, saved->len);
     buffer->usage = saved->len;
-    qemu_load_device_state(file, &error_fatal);
+    load_keeping_jumps(file);
     qemu_fclose(file);
     object_unref(buffer);
     CPU_FOREACH(cpu) {

@@ -146,6 +146,26 @@ void draft_add_assignment(Draft *draft, const Dictionary *seen, GRand *random)
     }
 }
 
+/* A driver drops an event at once unless it is about one of its objects. */
+void draft_name_an_object(Draft *draft, const Dictionary *seen, GRand *random)
+{
+    g_autoptr(GArray) fields = fields_of(draft);
+    const Mlx5simNamedField *list = (void *)fields->data;
+    unsigned i = 0;
+
+    while (i < fields->len && !names_an_object(&list[i])) {
+        i++;
+    }
+    if (i == fields->len) {
+        return;
+    }
+    add_reference(&list[i], draft->arguments, random);
+    /* Several kinds may share the field, and the one before it says which. */
+    if (i && list[i - 1].field.values) {
+        add_value_for(&list[i - 1], draft->arguments, seen, random);
+    }
+}
+
 /* Gives an assignment's field a new value; any other argument just goes. */
 void draft_change_argument(Draft *draft, const Dictionary *seen, GRand *random)
 {

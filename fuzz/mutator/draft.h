@@ -45,15 +45,19 @@ const char *words_get(GPtrArray *words, const char *key);
 void words_set(GPtrArray *words, const char *key, char *value);
 
 void draft_add_assignment(Draft *draft, const Dictionary *seen, GRand *random);
+void draft_name_an_object(Draft *draft, const Dictionary *seen, GRand *random);
 void draft_change_argument(Draft *draft, const Dictionary *seen, GRand *random);
 void draft_change_delay(Draft *draft, GRand *random);
 void draft_change_message(Draft *draft, GRand *random);
 
 /* values.c */
+bool names_an_object(const Mlx5simNamedField *field);
 unsigned field_weight(const Mlx5simNamedField *field);
 /* Append one or two words, such as "qpn=@user" and "qpn+=1". */
 void add_value_for(const Mlx5simNamedField *field, GPtrArray *words,
                    const Dictionary *seen, GRand *random);
+void add_reference(const Mlx5simNamedField *field, GPtrArray *words,
+                   GRand *random);
 uint64_t pick_number(unsigned width, GRand *random);
 char *pick_time(GRand *random);
 char *pick_cpu_hold(GRand *random);

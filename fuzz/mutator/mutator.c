@@ -27,7 +27,7 @@ typedef struct Job {
     Mutator *mutator;
     GRand *random;
     GPtrArray *rules;
-    GPtrArray *others; /* from another input, to splice in */
+    GBytes *other; /* an input to splice from */
     const Draft *original; /* of the rule that is being changed */
 } Job;
 
@@ -243,6 +243,9 @@ static bool finish_and_insert(Job *job, Draft *rule)
         words_set(rule->arguments, "type",
                   g_strdup(ONE_FROM(job->random, types)));
     }
+    if (!strcmp(rule->action, "emit eqe") && !one_in(job->random, 4)) {
+        draft_name_an_object(rule, job->mutator->seen, job->random);
+    }
     for (unsigned left = below(job->random, 4); left; left--) {
         add_assignment(job, rule);
     }
@@ -312,8 +315,10 @@ static bool repeat_rule(Job *job)
 
 static bool splice_rule(Job *job)
 {
-    return job->others->len &&
-           insert(job, draft_copy(ONE_FROM(job->random, job->others)));
+    g_autoptr(GPtrArray) others = read_rules(job->other);
+
+    return others->len &&
+           insert(job, draft_copy(ONE_FROM(job->random, others)));
 }
 
 static bool remove_rule(Job *job)
@@ -339,18 +344,16 @@ static char *next_untried(Mutator *mutator)
 
 char *mutator_mutate(Mutator *mutator, GBytes *input, GBytes *other)
 {
-    g_autoptr(GPtrArray) rules = read_rules(input);
-    g_autoptr(GPtrArray) others = read_rules(other);
-    Job job = { mutator, mutator->random, rules, others, NULL };
+    g_autoptr(GPtrArray) rules = NULL;
+    Job job = { mutator, mutator->random, .other = other };
     unsigned left = 1 + below(job.random, 1 << below(job.random, 4));
 
     if (mutator->untried->len && one_in(job.random, 2)) {
         return next_untried(mutator);
     }
     /* An old lie often ends the run before a new one can be told. */
-    if (one_in(job.random, FRESH_START_ODDS)) {
-        g_ptr_array_set_size(rules, 0);
-    }
+    job.rules = rules = one_in(job.random, FRESH_START_ODDS)
+                        ? new_list() : read_rules(input);
     for (int try = 0; try < MAX_TRIES && (left || !rules->len); try++) {
         bool changed = rules->len ? ONE_OF(job.random, list_changes)(&job)
                                   : add_rule(&job);

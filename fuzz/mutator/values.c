@@ -11,7 +11,7 @@
 #define MAX_CONVERSIONS 10
 
 /* The driver's names for the numbers of queues and keys: qpn, cqn, mkey... */
-static bool names_an_object(const Mlx5simNamedField *field)
+bool names_an_object(const Mlx5simNamedField *field)
 {
     return field->field.width >= 24 &&
            (g_str_has_suffix(field->name, "n") ||
@@ -89,8 +89,8 @@ static GPtrArray *types_named_by(const Mlx5simNamedField *field)
 }
 
 /* The neighbours of a live object's number are stale, or another's. */
-static void add_reference(const Mlx5simNamedField *field, GPtrArray *words,
-                          GRand *random)
+void add_reference(const Mlx5simNamedField *field, GPtrArray *words,
+                   GRand *random)
 {
     g_autoptr(GPtrArray) names = types_named_by(field);
 

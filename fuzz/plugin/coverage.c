@@ -21,6 +21,7 @@ typedef struct Module {
 typedef struct Branch {
     uint64_t address;
     bool conditional;
+    bool calls;
     /* Each by whether it is taken. */
     uint64_t next[2];
     uint16_t slot[2];
@@ -89,6 +90,8 @@ static void on_block(unsigned cpu, void *opaque)
     if (undecided && (block->code.start == undecided->next[false] ||
                       block->code.start == undecided->next[true])) {
         count_edge(undecided, block->code.start == undecided->next[true]);
+    } else {
+        calls_return(block->code.start);
     }
     undecided = NULL;
     if (block->operands) {
@@ -98,6 +101,9 @@ static void on_block(unsigned cpu, void *opaque)
         undecided = block->exit;
     } else if (block->exit) {
         count_edge(block->exit, true);
+        if (block->exit->calls) {
+            calls_add(block->exit->next[false]);
+        }
     }
 }
 
@@ -108,6 +114,7 @@ static bool decode(struct qemu_plugin_insn *insn, Branch *branch)
     int32_t distance = 0;
     bool found = is_branch(&read, &branch->conditional, &distance);
 
+    branch->calls = is_call(&read);
     branch->next[false] = branch->address + read.size;
     branch->next[true] = branch->next[false] + distance;
     return found;

@@ -9,6 +9,8 @@
 
 #define PREFIX_16_BIT 0x66
 #define EXTENSION_TEST 0
+#define EXTENSION_CALL 2
+#define EXTENSION_JMP 4
 #define EXTENSION_CMP 7
 
 static const uint8_t *opcode_of(const Instruction *insn)
@@ -27,6 +29,14 @@ static unsigned extension_of(const uint8_t *opcode)
     return opcode[1] >> 3 & 7;
 }
 
+bool is_call(const Instruction *insn)
+{
+    const uint8_t *code = opcode_of(insn);
+
+    return code[0] == 0xe8 ||
+           (code[0] == 0xff && extension_of(code) == EXTENSION_CALL);
+}
+
 bool is_branch(const Instruction *insn, bool *conditional, int32_t *distance)
 {
     const uint8_t *code = opcode_of(insn);
@@ -39,10 +49,9 @@ bool is_branch(const Instruction *insn, bool *conditional, int32_t *distance)
     } else {
         *conditional = false;
     }
-    return *conditional || code[0] == 0xe8 || code[0] == 0xe9 ||
+    return *conditional || is_call(insn) || code[0] == 0xe9 ||
            code[0] == 0xeb || code[0] == 0xc3 ||
-           (code[0] == 0xff &&
-            (extension_of(code) == 2 || extension_of(code) == 4));
+           (code[0] == 0xff && extension_of(code) == EXTENSION_JMP);
 }
 
 static size_t immediate_size(const Instruction *insn)

@@ -18,6 +18,7 @@ typedef struct Instruction {
     size_t size;
 } Instruction;
 
+bool is_call(const Instruction *insn);
 /* A jump, a call or a return.  Only a conditional one gets its @distance. */
 bool is_branch(const Instruction *insn, bool *conditional, int32_t *distance);
 /* A cmp or a test with an immediate, which is not sign-extended to 64 bits. */

@@ -108,6 +108,7 @@ static void begin(void)
     observation.depth = 0;
     observation.place = 0;
     coverage_begin();
+    calls_begin();
     traps_begin();
     waits_begin();
     observing = true;
@@ -120,10 +121,10 @@ static const Observation *end(ExecResult stopped)
     observing = false;
     if (stopped == EXEC_BLOCKED) {
         if (worsen_result(wait && wait->timed ? EXEC_SLOW : EXEC_BLOCKED)) {
-            observation.place = wait ? wait->caller : 0;
+            observation.place = wait ? wait->caller : calls_newest();
         }
     } else if (worsen_result(stopped) && stopped == EXEC_SPINNING) {
-        observation.place = coverage_hottest_branch();
+        observation.place = coverage_hottest_branch() ?: calls_newest();
     }
     return &observation;
 }

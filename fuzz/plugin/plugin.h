@@ -9,6 +9,7 @@
 
 #include <qemu-plugin.h>
 #include "executor/observer.h"
+#include "calls.h"
 #include "instruction.h"
 
 /* plugin.c */

@@ -133,7 +133,7 @@ static bool run_lifecycle(const StepEnv *env, enum ibv_qp_type type)
     return destroy_objects(&objects) && worked;
 }
 
-static bool run_rc(const StepEnv *env, void *unused)
+bool run_rc(const StepEnv *env, void *unused)
 {
     return run_lifecycle(env, IBV_QPT_RC);
 }
@@ -141,6 +141,20 @@ static bool run_rc(const StepEnv *env, void *unused)
 static bool run_raw(const StepEnv *env, void *unused)
 {
     return run_lifecycle(env, IBV_QPT_RAW_PACKET);
+}
+
+static bool run_wq(const StepEnv *env, void *unused)
+{
+    struct ibv_wq_init_attr attr = {
+        .wq_type = IBV_WQT_RQ, .max_wr = 1, .max_sge = 1, .pd = env->pd,
+        .cq = ibv_create_cq(env->context, 1, NULL, NULL, 0),
+    };
+    struct ibv_wq_attr ready = { IBV_WQ_ATTR_STATE, IBV_WQS_RDY };
+    struct ibv_wq *wq = attr.cq ? ibv_create_wq(env->context, &attr) : NULL;
+    bool worked = wq && !ibv_modify_wq(wq, &ready);
+
+    worked &= wq && !ibv_destroy_wq(wq);
+    return attr.cq && !ibv_destroy_cq(attr.cq) && worked;
 }
 
 static bool run_query(const StepEnv *env, void *unused)
@@ -233,6 +247,7 @@ const Step verbs_steps[] = {
       prepare_objects, run_events },
     { "rc", "create, modify, query and destroy an RC QP", NULL, run_rc },
     { "raw", "likewise, a raw packet QP", NULL, run_raw },
+    { "wq", "create, modify and destroy a receive WQ", NULL, run_wq },
     { "query", "query the device and its port", NULL, run_query },
     { "domain", "allocate and free a protection domain", NULL, run_domain },
     { "paging", "write, send and read with on-demand paging", prepare_paging,

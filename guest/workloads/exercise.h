@@ -32,6 +32,7 @@ extern const Step verbs_steps[];
 extern const Step network_steps[];
 extern const Step driver_steps[];
 
+bool run_rc(const StepEnv *env, void *unused);
 bool is_readable(int file, int timeout_ms);
 
 #endif

@@ -13,6 +13,9 @@
 #include "netlink.h"
 #include "workload.h"
 
+/* Debian 12's headers have no linux/netdev.h. */
+#define NETDEV_CMD_QSTATS_GET 12
+
 typedef struct Message {
     struct nlmsghdr header;
     struct genlmsghdr generic;
@@ -41,7 +44,7 @@ const struct nlmsghdr *netlink_ask(NetlinkRequest request)
         require_zero(errno, "netlink");
     }
     close(fd);
-    if (answer->nlmsg_type == NLMSG_ERROR) {
+    if (answer->nlmsg_type == NLMSG_ERROR && !request.may_fail) {
         int error = -((struct nlmsgerr *)NLMSG_DATA(answer))->error;
 
         require_zero(error == EEXIST ? 0 : error, request.text ?: "netlink");
@@ -49,16 +52,34 @@ const struct nlmsghdr *netlink_ask(NetlinkRequest request)
     return answer;
 }
 
-int netlink_family(const char *name)
+static int find_family(const char *name, bool may_fail)
 {
     const struct nlmsghdr *answer = netlink_ask((NetlinkRequest) {
         GENL_ID_CTRL, CTRL_CMD_GETFAMILY,
-        .attribute = CTRL_ATTR_FAMILY_NAME, .text = name,
+        .attribute = CTRL_ATTR_FAMILY_NAME, .text = name, .may_fail = may_fail,
     });
     const char *next = (const char *)NLMSG_DATA(answer) + GENL_HDRLEN;
 
+    if (answer->nlmsg_type == NLMSG_ERROR) {
+        return 0;
+    }
     while (((const struct nlattr *)next)->nla_type != CTRL_ATTR_FAMILY_ID) {
         next += NLA_ALIGN(((const struct nlattr *)next)->nla_len);
     }
     return *(const uint16_t *)(next + NLA_HDRLEN);
+}
+
+int netlink_family(const char *name)
+{
+    return find_family(name, false);
+}
+
+bool netlink_ask_queue_stats(void)
+{
+    NetlinkRequest dump = {
+        find_family("netdev", true), NETDEV_CMD_QSTATS_GET, NLM_F_DUMP,
+        .may_fail = true,
+    };
+
+    return dump.family && netlink_ask(dump)->nlmsg_type == dump.family;
 }

@@ -9,9 +9,6 @@
 #include "netlink.h"
 #include "workload.h"
 
-/* Debian 12's headers have no linux/netdev.h. */
-#define NETDEV_CMD_QSTATS_GET 12
-
 static const char usage[] =
     "Usage: mlx5sim-qstats\n"
     "Ask for the statistics of all interfaces' queues, over netlink.\n"
@@ -20,13 +17,8 @@ static const char usage[] =
 
 int main(int argc, char **argv)
 {
-    NetlinkRequest dump = {
-        .command = NETDEV_CMD_QSTATS_GET, .flags = NLM_F_DUMP,
-    };
-
     workload_parse(argc, argv, usage, (const Option[]) { { } }, NULL);
-    dump.family = netlink_family("netdev");
-    if (netlink_ask(dump)->nlmsg_type != dump.family) {
+    if (!netlink_ask_queue_stats()) {
         errx(EXIT_FAILURE, "no interface has statistics of its queues");
     }
     return EXIT_SUCCESS;

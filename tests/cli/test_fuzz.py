@@ -251,7 +251,7 @@ class Reports(ScratchTest):
         found = running.absorb(crash(rules=[HOSTILE]), symbols())
         found.report, found.stack = [HOSTILE] * 2, [HOSTILE]
         running.note_progress()
-        report.write(running, HOSTILE, KERNEL, symbols(), None)
+        report.write(running, causes.of(running, KERNEL), HOSTILE, KERNEL, symbols(), None)
         page = report.path(running).read_text()
         tags, texts, parser = [], [], HTMLParser()
         parser.handle_starttag = lambda name, _: tags.append(name)

@@ -3,19 +3,25 @@
 
 import json
 import os
+import re
 import signal
+import socket
 import subprocess
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 from guest_support import (COMMAND, HARDENED, QEMU, GuestTest, needs_full, needs_hardened,
                            prepare_boot)
-from mlx5sim_cli.fuzzing import engine, executor, finding, target, tools
+from mlx5sim_cli.fuzzing import engine, executor, finding, symbols, target, tools
 from mlx5sim_cli.qemu import source as qemu_source
 
 FIRST = "on cqe queue=umr nth=1 after=go do"
 NOTHING_NEW = {"edges": [], "code": [], "operands": []}
+WARNS = "on time at=1us after=go do emit pages ec_function=0xfffe"
+KERNEL_TEXT = 0xffffffff80000000
 
 
 def descendants(pid):
@@ -52,9 +58,11 @@ class Fuzz(GuestTest):
                  # A later wait that has a time limit does not hide it.
                  (f"{FIRST} drop\non cmd nth=1 after=go do drop", "blocked",
                   "mlx5r_umr_post_send_wait"),
+                 # This wait is for no completion.
+                 (f"{FIRST} emit cqe queue=umr\non wqe queue=umr nth=1 after=go do fail",
+                  "blocked", "mlx5r_umr_post_send_wait"),
                  ("on cmd nth=1 after=go do drop", "slow", None),
-                 (f"{FIRST} drop\non time at=1us after=go do emit pages ec_function=0xfffe",
-                  "warned", "pages_work_handler"),
+                 (f"{FIRST} drop\n{WARNS}", "warned", "pages_work_handler"),
                  ("on cqe do edit opcode=REQ_ERR syndrome=WR_FLUSH_ERR", "spinning", None),
                  ("on cqe do", "invalid", None)]
         with executor.start(executor.Setup(ready, tools.prepare(QEMU), target.load("umr"))) as one:
@@ -110,15 +118,14 @@ class Fuzz(GuestTest):
 
     @needs_full
     def test_no_limit_cuts_a_stack_short(self):
-        warns = "on time at=1us after=go do emit pages ec_function=0xfffe"
         setup = executor.Setup(prepare_boot(), tools.prepare(QEMU), target.load("umr"))
         with executor.start(setup) as one:
             one.boot()
-            whole = one.run(warns)
+            whole = one.run(WARNS)
             stacks = []
             for instructions in range(1000, whole["instructions"], 2000):
                 one.limit(instructions)
-                stacks.append(one.run(warns)["stack"])
+                stacks.append(one.run(WARNS)["stack"])
         self.assertEqual({tuple(stack) for stack in stacks}, {(), tuple(whole["stack"])})
 
     @needs_full
@@ -151,9 +158,35 @@ class Fuzz(GuestTest):
         with executor.start(executor.Setup(ready, tools.prepare(QEMU), timed_reset)) as one:
             one.boot()
             one.scale_limits(100)
-            before, reset, after = (one.run(f"{FIRST} {action}") for action in
-                                    ("edit qpn=0xdead", "drop", "edit qpn=0xdead"))
-        self.assertEqual((reset["verdict"], reset["stack"]), ("crashed", []))
+            before = one.run(f"{FIRST} edit qpn=0xdead")
+            for _ in range(50):
+                reset, after = one.run(f"{FIRST} drop"), one.run(f"{FIRST} edit qpn=0xdead")
+                self.assertEqual((reset["verdict"], reset["stack"]), ("crashed", []))
+                self.assertEqual(after, before | NOTHING_NEW)
+
+    @needs_full
+    def test_a_cpu_that_only_takes_exceptions_is_a_crash(self):
+        path = Path(self.enterContext(tempfile.TemporaryDirectory()), "qtest")
+        setup = executor.Setup(prepare_boot(), tools.prepare(QEMU), target.load("umr"),
+                               qemu_arguments=("-qtest", f"unix:{path},server=on,wait=off",
+                                               "-qtest-log", "none"))
+        facts = symbols.Symbols.facts
+
+        def break_handlers(kernel):
+            """Each then starts with a load from an address that is not canonical."""
+            link.connect(str(path))
+            for each in kernel.functions:
+                if re.fullmatch("asm_exc_(invalid_op|general_protection|double_fault)", each.name):
+                    link.sendall(b"write %d 9 0xa10000000000000080\n" % (each.start - KERNEL_TEXT))
+                    self.assertEqual(link.recv(3), b"OK\n")
+            return facts(kernel)
+
+        with socket.socket(socket.AF_UNIX) as link, executor.start(setup) as one, \
+                mock.patch.object(symbols.Symbols, "facts", break_handlers):
+            one.boot()
+            one.control.settimeout(engine.STALL_SECONDS)
+            before, stuck, after = (one.run(rules) for rules in ("", WARNS, ""))
+        self.assertEqual(stuck["verdict"], "crashed")
         self.assertEqual(after, before | NOTHING_NEW)
 
     def test_a_wrong_menu_or_seed_is_refused_before_the_boot(self):
@@ -264,6 +297,13 @@ class Fuzz(GuestTest):
                 self.fuzz("--target", name, "--time", "10", "--boots", "0")
                 state = json.loads((self.scratch / f"fuzz-{name}/campaign.json").read_text())
                 self.assertGreater(state["history"][-1][2], state["history"][0][2])
+
+    @needs_full
+    def test_a_known_bug_is_found_from_nothing(self):
+        for name, function in (("queues", "rsc_event_notifier"), ("first-use", "get_queue_stats")):
+            with self.subTest(name):
+                run = self.fuzz("--target", name, "--kernel", "7.3.4", "--time", "60", "--boots=0")
+                self.assertIn(function, " ".join(each["name"] for each in run.json["findings"]))
 
     @needs_full
     @needs_hardened

@@ -8,6 +8,7 @@
 #include "mlx5sim/rule-words.h"
 #include "mutator/afl.h"
 #include "mutator/mutator.h"
+#include "plugin/calls.h"
 #include "plugin/instruction.h"
 #include "rig/rig.h"
 
@@ -151,6 +152,39 @@ TEST(a_lie_is_told_where_a_cpu_is_held)
     mutator = mutator_new(menu->str, SEED, NULL);
     all = fresh_mutants(mutator, 50);
     assert_has(all, "^(on code .*) do hold for=\\d+ms\n\\1 do emit irq");
+}
+
+TEST(most_events_name_an_object_and_its_kind)
+{
+    g_autoptr(Mutator) mutator = mutator_new(
+        "on cmd nth=1 do emit eqe type=WQ_CATAS_ERROR", SEED, NULL);
+    g_autofree char *all = fresh_mutants(mutator, 100);
+    g_auto(GStrv) rules = g_strsplit(all, "on cmd", -1);
+    unsigned named = 0;
+
+    for (char **rule = rules; *rule; rule++) {
+        named += strstr(*rule, "qp_srq_n=@") && strstr(*rule, "queue_type");
+    }
+    g_assert_cmpuint(named * 2, >, g_strv_length(rules));
+}
+
+TEST(the_newest_open_call_is_found_among_those_of_several_tasks)
+{
+    calls_begin();
+    calls_add(1);
+    calls_add(2);
+    calls_add(3);
+    calls_return(2);
+    calls_return(7);
+    g_assert_cmpuint(calls_newest(), ==, 3);
+    calls_return(3);
+    g_assert_cmpuint(calls_newest(), ==, 1);
+    for (unsigned address = 1000; address <= 2000; address++) {
+        calls_add(address);
+    }
+    g_assert_cmpuint(calls_newest(), ==, 2000);
+    calls_begin();
+    g_assert_cmpuint(calls_newest(), ==, 0);
 }
 
 static bool compares_with(uint64_t expected, const char *code, size_t size)

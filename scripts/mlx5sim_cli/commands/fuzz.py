@@ -99,32 +99,31 @@ def _validate(qemu: Path, chosen: target.Target, rules: Sequence[Rules]) -> None
                              f"and no source=: {rule['rule']}")
 
 
-def _summary(campaign: Campaign, kernel: kernels.Kernel) -> dict[str, Any]:
-    def entries(hangs: bool) -> list[dict[str, Any]]:
+def _summary(campaign: Campaign, found: causes.Causes) -> dict[str, Any]:
+    def entries(groups: causes.Groups) -> list[dict[str, Any]]:
         return [{"name": each.name, "outcome": each.outcome, "stack": each.stack,
                  "rules": each.rules, "hits": each.hits, "boots": len(each.boots),
                  "scenario": str(reproducer.path(campaign, each)), "cause": cause}
-                for cause, group in causes.grouped(campaign.listed(hangs), kernel).items()
-                for each in group]
+                for cause, group in groups.items() for each in group]
 
     return {"format": 1, "target": campaign.identity.target, "kernel": campaign.identity.kernel,
             "seconds": round(campaign.seconds, 1), "executions": campaign.executions,
             "edges": campaign.edge_count, "stability": campaign.stability,
             "stalls": campaign.stalls,
             "verdicts": +campaign.verdicts, "checks": campaign.checks,
-            "findings": entries(hangs=False), "hangs": entries(hangs=True)}
+            "findings": entries(found.findings), "hangs": entries(found.hangs)}
 
 
-def _print_summary(campaign: Campaign, kernel: kernels.Kernel) -> None:
+def _print_summary(campaign: Campaign, found: causes.Causes) -> None:
     print(", ".join(f"{value} {name}" for value, name in report.figures(campaign)))
     if campaign.stalls:
         print(f"Stalls, each ended by a restart and not counted as fuzzing: {campaign.stalls}")
     if campaign.checks:
         print("Hardening checks: " + ", ".join(f"{name} ({count:,} times)" for name, count
                                                in sorted(campaign.checks.items())))
-    for heading, hangs in (("Crashes and warnings", False), ("Hangs", True)):
-        print(f"{heading}: {len(campaign.listed(hangs))}")
-        for cause, group in causes.grouped(campaign.listed(hangs), kernel).items():
+    for heading, groups in (("Crashes and warnings", found.findings), ("Hangs", found.hangs)):
+        print(f"{heading}: {sum(map(len, groups.values()))}")
+        for cause, group in groups.items():
             print(f"  {cause}", *(f"{reproducer.path(campaign, each)}: {each.rate}"
                                   for each in group), sep="\n    ")
     if campaign.fatal_inputs.exists():
@@ -175,8 +174,10 @@ def main(args: argparse.Namespace) -> int:
             say(f"the same command resumes {folder}; with --time 0 it only triages and reports")
             raise
         finally:
+            found = causes.of(campaign, fuzzed.kernel)
             if campaign.symbols:
-                report.write(campaign, chosen.title, fuzzed.kernel, campaign.symbols, args.source)
-    _print_summary(campaign, fuzzed.kernel)
-    outputs.write_json(args.json, _summary(campaign, fuzzed.kernel))
+                report.write(campaign, found, chosen.title, fuzzed.kernel, campaign.symbols,
+                             args.source)
+    _print_summary(campaign, found)
+    outputs.write_json(args.json, _summary(campaign, found))
     return EXIT_BAD if campaign.listed(hangs=False) else EXIT_GOOD

@@ -2,14 +2,23 @@
 """Findings by cause: the driver's line from which each went wrong, however it got there."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..kernel import symbols as kernel_symbols
 from ..kernel.kernels import Kernel
 from ..kernel.symbols import Place
+from .campaign import Campaign
 from .finding import Finding
 
 DRIVER = ("mlx5_core", "mlx5_ib")
+
+Groups = dict[str, list[Finding]]
+
+
+@dataclass(frozen=True)
+class Causes:
+    findings: Groups
+    hangs: Groups
 
 
 def _place(finding: Finding) -> Place | None:
@@ -22,11 +31,11 @@ def _place(finding: Finding) -> Place | None:
     return replace(frames[depth], offset=frames[depth].offset - bool(depth))
 
 
-def grouped(findings: Sequence[Finding], kernel: Kernel) -> dict[str, list[Finding]]:
+def grouped(findings: Sequence[Finding], kernel: Kernel) -> Groups:
     """Without debug information, a function stands for its lines."""
     places = [_place(each) for each in findings]
     located = kernel_symbols.locate(kernel, filter(None, places))
-    groups: dict[str, list[Finding]] = {}
+    groups: Groups = {}
     for finding, place in zip(findings, places):
         # Not a header's helper, which many places have inlined.
         line = next((each for each in (located.get(place, []) if place else [])
@@ -35,3 +44,8 @@ def grouped(findings: Sequence[Finding], kernel: Kernel) -> dict[str, list[Findi
         cause = f"{line.function}() at {line.file}:{line.line}" if line else f"{name}()"
         groups.setdefault(cause, []).append(finding)
     return groups
+
+
+def of(campaign: Campaign, kernel: Kernel) -> Causes:
+    return Causes(grouped(campaign.listed(hangs=False), kernel),
+                  grouped(campaign.listed(hangs=True), kernel))

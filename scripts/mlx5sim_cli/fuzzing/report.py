@@ -49,8 +49,7 @@ def _finding(campaign: Campaign, finding: Finding) -> Html:
                    *parts)
 
 
-def _findings(campaign: Campaign, kernel: Kernel, hangs: bool) -> Html:
-    groups = causes.grouped(campaign.listed(hangs), kernel)
+def _findings(campaign: Campaign, groups: causes.Groups) -> Html:
     return join(join([tag("h3", tag("code", cause)), *(_finding(campaign, each) for each in group)])
                 for cause, group in groups.items()) if groups else tag("p", "None.")
 
@@ -122,7 +121,7 @@ def _coverage(functions: Sequence[FunctionCoverage], files: Mapping[str, SourceF
                  *(_source_file(name, file, sources[name]) for name, file in files.items())])
 
 
-def page(campaign: Campaign, kernel: Kernel, subject: str, covered: Html) -> str:
+def page(campaign: Campaign, found: causes.Causes, subject: str, covered: Html) -> str:
     identity = campaign.identity
     title = f"mlx5sim fuzz: {identity.target} on {identity.kernel}"
     marks = [(each.seconds, each.name) for each in campaign.listed(hangs=False)]
@@ -131,9 +130,9 @@ def page(campaign: Campaign, kernel: Kernel, subject: str, covered: Html) -> str
         tag("p", f"Linux {identity.release}" + ", in the hardened mode" * identity.adversarial
             + ", without guidance" * identity.blind + f". The target is {subject}."),
         markup.figures(figures(campaign)),
-        tag("h2", "Crashes and warnings"), _findings(campaign, kernel, hangs=False),
+        tag("h2", "Crashes and warnings"), _findings(campaign, found.findings),
         tag("h2", "Hangs"), tag("p", "Denial of service, which any device can cause."),
-        _findings(campaign, kernel, hangs=True),
+        _findings(campaign, found.hangs),
         tag("h2", "Hardening checks"), _checks(campaign),
         tag("h2", "Edges over time"),
         tag("p", "It starts at an honest device's edges. A dot is a new crash or warning."),
@@ -150,8 +149,8 @@ def path(campaign: Campaign) -> Path:
     return campaign.folder / PAGE
 
 
-def write(campaign: Campaign, subject: str, kernel: Kernel, symbols: Symbols,
-          source: Path | None) -> None:
+def write(campaign: Campaign, found: causes.Causes, subject: str, kernel: Kernel,
+          symbols: Symbols, source: Path | None) -> None:
     """Write the page and the lcov file."""
     say("writing the report" if kernel_symbols.files(kernel) else
         f"kernel {kernel.name} has no debug information here, so the report has functions, not "
@@ -164,6 +163,6 @@ def write(campaign: Campaign, subject: str, kernel: Kernel, symbols: Symbols,
         name: kernel.source(name) if kernel.choice.startswith(PATCHED) else top and top / name
         for name in files})
     cache.write_if_different(path(campaign),
-                             page(campaign, kernel, subject, covered).encode(errors="replace"))
+                             page(campaign, found, subject, covered).encode(errors="replace"))
     cache.write_if_different(campaign.folder / LCOV,
                              coverage.lcov(functions, files).encode())

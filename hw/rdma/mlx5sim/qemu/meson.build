@@ -23,7 +23,8 @@ if meson.project_version().version_compare('>=11.1') and get_option('plugins')
                                '../executor/clients.c',
                                '../executor/executor.c',
                                '../executor/qemu-internals.c',
-                               '../executor/turns.c', 'cpus.c'))
+                               '../executor/turns.c', '../executor/watchdog.c',
+                               'cpus.c'))
 endif
 
 # The linker takes these only where the real ones are left out.
