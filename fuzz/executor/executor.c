@@ -168,6 +168,7 @@ static void serve(void)
     /* The first flush lets the plugin see code that it now knows about. */
     if (e->executions++ % EXECUTIONS_PER_FLUSH == 0) {
         internals_cpu_flush_translations();
+        internals_cpu_queue_work(watchdog_forget);
     }
     if (e->use_loadvm) {
         hand_to_main_loop(e, restore_with_loadvm);

@@ -9,7 +9,7 @@
 
 /* @stuck is called in the CPU's thread. */
 void watchdog_start(void (*stuck)(void));
-/* The clock has been set back. */
+/* The clock has been set back, or has stood still for another reason. */
 void watchdog_forget(void);
 
 #endif

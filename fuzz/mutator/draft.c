@@ -151,18 +151,21 @@ void draft_name_an_object(Draft *draft, const Dictionary *seen, GRand *random)
 {
     g_autoptr(GArray) fields = fields_of(draft);
     const Mlx5simNamedField *list = (void *)fields->data;
-    unsigned i = 0;
+    unsigned data = 0;
 
-    while (i < fields->len && !names_an_object(&list[i])) {
-        i++;
+    /* Its type's own fields follow the owner bit, and then those of a QP's. */
+    while (data < fields->len && strcmp(list[data++].name, "owner") != 0) {
+        continue;
     }
-    if (i == fields->len) {
+    if (data + 1 >= fields->len) {
         return;
     }
-    add_reference(&list[i], draft->arguments, random);
-    /* Several kinds may share the field, and the one before it says which. */
-    if (i && list[i - 1].field.values) {
-        add_value_for(&list[i - 1], draft->arguments, seen, random);
+    if (names_an_object(&list[data])) {
+        add_reference(&list[data], draft->arguments, random);
+    } else if (list[data].field.values && names_an_object(&list[data + 1])) {
+        /* Several kinds share the number's field, and the first says which. */
+        add_value_for(&list[data], draft->arguments, seen, random);
+        add_reference(&list[data + 1], draft->arguments, random);
     }
 }
 

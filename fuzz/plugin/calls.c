@@ -28,6 +28,10 @@ void calls_begin(void)
 
 void calls_add(uint64_t return_address)
 {
+    /* A block that a trap has cut short is entered again. */
+    if (calls_newest() == return_address) {
+        return;
+    }
     if (count == MAX_CALLS) {
         remove_call(0);
     }

@@ -114,6 +114,12 @@ static void begin(void)
     observing = true;
 }
 
+/* A return address may belong to the next line of the source. */
+static uint64_t call_before(uint64_t return_address)
+{
+    return return_address ? return_address - 1 : 0;
+}
+
 static const Observation *end(ExecResult stopped)
 {
     const Wait *wait = waits_worst();
@@ -121,10 +127,12 @@ static const Observation *end(ExecResult stopped)
     observing = false;
     if (stopped == EXEC_BLOCKED) {
         if (worsen_result(wait && wait->timed ? EXEC_SLOW : EXEC_BLOCKED)) {
-            observation.place = wait ? wait->caller : calls_newest();
+            observation.place = call_before(wait ? wait->caller
+                                                 : calls_newest());
         }
     } else if (worsen_result(stopped) && stopped == EXEC_SPINNING) {
-        observation.place = coverage_hottest_branch() ?: calls_newest();
+        observation.place = coverage_hottest_branch() ?:
+                            call_before(calls_newest());
     }
     return &observation;
 }

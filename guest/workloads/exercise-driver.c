@@ -64,7 +64,9 @@ static void *prepare_first_use(const StepEnv *env)
 
 static bool bring_link_up(void)
 {
-    struct ifreq request = { .ifr_name = "eth0", .ifr_flags = IFF_UP };
+    struct ifreq request = {
+        .ifr_name = "eth0", .ifr_flags = IFF_UP | IFF_MULTICAST,
+    };
     int file = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     bool worked = !ioctl(file, SIOCSIFFLAGS, &request);
 

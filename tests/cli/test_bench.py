@@ -38,6 +38,12 @@ class Rows(unittest.TestCase):
                                         for ours, peer in ((1, 50), (9, 2), (4, 8))])
         self.assertEqual((row.ours, row.peer, row.ratio), (4, 8, 0.5))
 
+    def test_a_row_that_one_repeat_lacks_shifts_no_other(self):
+        repeats = [[Row("a", "%", 1), Row("b", "%", 10)], [Row("b", "%", 30)]]
+        module = SimpleNamespace(measure=lambda _: repeats.pop(0))
+        self.assertEqual(bench_command.measure(module, [Bench("a", None)], 2),
+                         [Row("a", "%", 1), Row("b", "%", 20)])
+
     def test_a_second_kernel_becomes_the_peer(self):
         figures = {"a": [10, 30, 20], "b": [40, 60, 50]}
         module = SimpleNamespace(measure=lambda bench: [

@@ -194,7 +194,10 @@ class Fuzz(GuestTest):
             target.load("umr").path.read_text().replace('"fail"', '"flail"'))
         (self.scratch / "fuzz-umr/corpus").mkdir(parents=True)
         (self.scratch / "fuzz-umr/corpus/seed").write_text("on cqe do edit qpm=1")
-        for name, complaint in (("mine.toml", "mine.toml: `on wqe queue=umr do flail`"),
+        (self.scratch / "lone.toml").write_text(
+            target.load("race").path.read_text().replace("cpus = 2", ""))
+        for name, complaint in (("lone.toml", "holds a CPU only with cpus = 2"),
+                                ("mine.toml", "mine.toml: `on wqe queue=umr do flail`"),
                                 ("umr", "corpus/seed:1:16: unknown field 'qpm'")):
             run = self.mlx5sim("fuzz", "--target", name)
             self.assertEqual(run.status, 2)

@@ -154,18 +154,27 @@ TEST(a_lie_is_told_where_a_cpu_is_held)
     assert_has(all, "^(on code .*) do hold for=\\d+ms\n\\1 do emit irq");
 }
 
-TEST(most_events_name_an_object_and_its_kind)
+/* In percent of the rules that emit such an event. */
+static unsigned share_with(const char *type, const char *pattern)
 {
-    g_autoptr(Mutator) mutator = mutator_new(
-        "on cmd nth=1 do emit eqe type=WQ_CATAS_ERROR", SEED, NULL);
+    g_autofree char *menu = g_strconcat("on cmd nth=1 do emit eqe type=", type,
+                                        NULL);
+    g_autoptr(Mutator) mutator = mutator_new(menu, SEED, NULL);
     g_autofree char *all = fresh_mutants(mutator, 100);
     g_auto(GStrv) rules = g_strsplit(all, "on cmd", -1);
-    unsigned named = 0;
+    unsigned found = 0;
 
     for (char **rule = rules; *rule; rule++) {
-        named += strstr(*rule, "qp_srq_n=@") && strstr(*rule, "queue_type");
+        found += g_regex_match_simple(pattern, *rule, 0, 0);
     }
-    g_assert_cmpuint(named * 2, >, g_strv_length(rules));
+    return found * 100 / MAX(g_strv_length(rules), 1);
+}
+
+TEST(most_events_that_can_name_an_object_do)
+{
+    g_assert_cmpuint(share_with("COMP", "cqn=@"), >, 50);
+    g_assert_cmpuint(share_with("PATH_MIG", "queue_type.*qp_srq_n=@"), >, 50);
+    g_assert_cmpuint(share_with("PORT_CHANGE", "qp_srq_n=@"), <, 25);
 }
 
 TEST(the_newest_open_call_is_found_among_those_of_several_tasks)
@@ -173,6 +182,7 @@ TEST(the_newest_open_call_is_found_among_those_of_several_tasks)
     calls_begin();
     calls_add(1);
     calls_add(2);
+    calls_add(3);
     calls_add(3);
     calls_return(2);
     calls_return(7);

@@ -3,8 +3,10 @@
 
 import os
 import re
+import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,6 +24,8 @@ from . import call_meter, profiler
 
 # The calls that a figure from a CallMeter is the median of.
 SAMPLES = 5
+# The device's, and the one that is under all of the cable's work.
+OUR_FUNCTIONS = ("mlx5", "take_turn")
 # A workload that is profiled must get going within the first, and outlast both.
 WARM_UP_SECONDS = 2
 PROFILE_SECONDS = 2
@@ -66,7 +70,7 @@ def stack_row(function: str, depths: Sequence[int]) -> Row:
 
 def share_rows(profiles: Mapping[str, profiler.Profile]) -> list[Row]:
     try:
-        return [Row(name, "%", 100 * profile.share("mlx5"), lower_is_better=True)
+        return [Row(name, "%", 100 * profile.share(*OUR_FUNCTIONS), lower_is_better=True)
                 for name, profile in profiles.items()]
     except SetupError as error:
         say(f"no profile: {error}")
@@ -133,13 +137,19 @@ class Bench:
 
     def device_shares(self, plan: Plan, qemu_arguments: Sequence[str] = ()) -> list[Row]:
         """Profile each workload of the command, which prints its name first and nothing else."""
-        profiles = {}
+        if not shutil.which("perf"):
+            say(f"no profile: {profiler.NO_PERF}")
+            return []
+        output = bytearray()
+        started: list[Future[profiler.Profile]] = []
         with process.workers(2) as pool:
-            def start(line: bytes) -> None:
-                profiles[f"device's share of {line.decode().strip()}"] = pool.submit(_profile)
+            def take(data: bytes) -> None:
+                output.extend(data)
+                started.extend([pool.submit(_profile) for _ in range(data.count(b"\n"))])
 
-            self._run(plan, start, None, qemu_arguments)
-            return share_rows({name: each.result() for name, each in profiles.items()})
+            self._run(plan, take, None, qemu_arguments)
+        return share_rows({f"device's share of {name}": each.result() for name, each
+                           in zip(output.decode(errors="replace").splitlines(), started)})
 
     @contextmanager
     def metered(self, function: str, warm_up: str, workload: str) -> Iterator[call_meter.CallMeter]:

@@ -6,13 +6,14 @@ import shutil
 import signal
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..util import process
 from ..util.errors import SetupError
 
+NO_PERF = "perf is not installed; it is in Debian's linux-perf"
 # QEMU has no frame pointers, so perf unwinds from a copy of the stack.
 RECORD = ("perf", "record", "--quiet", "--event", "cpu-clock", "--freq", "499",
           "--call-graph", "dwarf", "--no-buildid", "--no-buildid-cache")
@@ -24,11 +25,11 @@ class Profile:
     stacks: list[list[str]] = field(default_factory=list)
     problem: str = "perf took no sample"
 
-    def share(self, prefix: str) -> float:
+    def share(self, *prefixes: str) -> float:
         """Return the share of time in the functions whose names start so, and in all they call."""
         if not self.stacks:
             raise SetupError(self.problem)
-        inside = sum(any(name.startswith(prefix) for name in stack) for stack in self.stacks)
+        inside = sum(any(name.startswith(prefixes) for name in stack) for stack in self.stacks)
         return inside / len(self.stacks)
 
 
@@ -38,9 +39,14 @@ def cpu_seconds(pid: int) -> float:
 
 
 def own_qemus() -> list[int]:
-    children = [int(word) for path in Path("/proc/self/task").glob("*/children")
-                for word in path.read_text().split()]
-    return [pid for pid in children if Path(f"/proc/{pid}/comm").read_text().startswith("qemu")]
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        # It may end meanwhile.
+        with suppress(OSError):
+            head, _, tail = path.read_text(errors="replace").rpartition(")")
+            if "(qemu" in head and int(tail.split()[1]) == os.getpid():
+                found.append(int(path.parent.name))
+    return found
 
 
 def parse_stacks(script: str) -> list[list[str]]:
@@ -54,7 +60,7 @@ def sampled(*pids: int) -> Iterator[Profile]:
     """Sample while the block runs. The profile is filled when it ends, if perf works here."""
     profile = Profile()
     if not shutil.which("perf"):
-        profile.problem = "perf is not installed; it is in Debian's linux-perf"
+        profile.problem = NO_PERF
         yield profile
         return
     with tempfile.TemporaryDirectory() as scratch:

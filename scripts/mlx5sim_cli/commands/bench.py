@@ -66,12 +66,13 @@ def table(rows: Sequence[Row], compared: Sequence[str] = ()) -> str:
 
 
 def measure(module: ModuleType, benches: Sequence[Bench], repeat: int) -> list[Row]:
-    samples = []
+    samples: dict[tuple[str, str, str | None], list[Row]] = {}
     # Two kernels take turns, so that a change in the host's load meets both alike.
     for _ in range(repeat):
         ours, *other = [module.measure(bench) for bench in benches]
-        samples.append(beside(ours, other[0], benches[1].kernel) if other else ours)
-    return [median_row(each) for each in zip(*samples)]
+        for row in beside(ours, other[0], benches[1].kernel) if other else ours:
+            samples.setdefault((row.name, row.unit, row.peer_name), []).append(row)
+    return [median_row(each) for each in samples.values()]
 
 
 def main(args: argparse.Namespace) -> int:

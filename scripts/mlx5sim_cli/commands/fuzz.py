@@ -97,6 +97,8 @@ def _validate(qemu: Path, chosen: target.Target, rules: Sequence[Rules]) -> None
         if "source" in rule or event in ("code", "fetch") and event not in chosen.events:
             raise UsageError(f'the fuzzer takes `on {event}` only if the menu has on = "{event}", '
                              f"and no source=: {rule['rule']}")
+        if event == "code" and chosen.plan.cpus == 1 and " do hold" in rule["rule"]:
+            raise UsageError(f"the fuzzer holds a CPU only with cpus = 2 or more: {rule['rule']}")
 
 
 def _summary(campaign: Campaign, found: causes.Causes) -> dict[str, Any]:

@@ -55,7 +55,7 @@ typedef struct Adapter {
 
     /* What is left of this run, in units of roughly one descriptor. */
     int budget;
-    /* A run reads the host's clock only once, which is slow. */
+    /* The host's clock is slow to read, so a run does that now and then. */
     bool running;
     int64_t run_time;
     /* A bit for each kind of event that a rule can still fire on. */

@@ -9,6 +9,7 @@
 
 /* About a millisecond of work. */
 #define RUN_BUDGET 4096
+#define BUDGET_PER_CLOCK_READ 128
 
 /* Whatever has work to do says when, and does one piece at a time. */
 static const struct {
@@ -39,14 +40,20 @@ static int64_t next_deadline(Adapter *adapter)
 void mlx5_adapter_run(Adapter *adapter)
 {
     int64_t next = next_deadline(adapter);
-    int64_t now = next == MLX5SIM_NEVER ? 0 : adapter_now(adapter);
+    int read_clock_at = RUN_BUDGET;
 
     adapter->budget = RUN_BUDGET;
-    adapter->run_time = now;
     adapter->running = true;
-    while (next <= now && adapter->budget-- > 0) {
+    while (next != MLX5SIM_NEVER && adapter->budget-- > 0) {
+        if (adapter->budget < read_clock_at) {
+            read_clock_at = adapter->budget - BUDGET_PER_CLOCK_READ;
+            adapter->run_time = adapter->host->now(adapter->opaque);
+        }
+        if (next > adapter->run_time) {
+            break;
+        }
         for (size_t i = 0; i < G_N_ELEMENTS(workers); i++) {
-            if (workers[i].deadline(adapter) <= now) {
+            if (workers[i].deadline(adapter) <= adapter->run_time) {
                 /* A worker must not inherit the last one's overdraft. */
                 adapter->budget = MAX(adapter->budget, 0);
                 workers[i].step(adapter);
