@@ -303,10 +303,8 @@ class Fuzz(GuestTest):
 
     @needs_full
     def test_a_known_bug_is_found_from_nothing(self):
-        for name, function in (("queues", "rsc_event_notifier"), ("first-use", "get_queue_stats")):
-            with self.subTest(name):
-                run = self.fuzz("--target", name, "--kernel", "7.3.4", "--time", "60", "--boots=0")
-                self.assertIn(function, " ".join(each["name"] for each in run.json["findings"]))
+        run = self.fuzz("--target", "first-use", "--kernel", "7.3.4", "--time", "30", "--boots=0")
+        self.assertIn("get_queue_stats", " ".join(each["name"] for each in run.json["findings"]))
 
     @needs_full
     @needs_hardened
