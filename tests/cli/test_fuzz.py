@@ -23,8 +23,8 @@ HOSTILE = '<script>alert("&")</script> """ \'\'\' \\ \x1b\x7f'
 class Targets(ScratchTest):
     def test_all_load(self):
         self.assertEqual(target.names(),
-                         ["cmd", "cqe", "eqe", "eswitch", "eth", "firmware", "mad", "odp",
-                          "probe", "race", "recovery", "tracer", "umr"])
+                         ["cmd", "cqe", "eqe", "eswitch", "eth", "firmware", "first-use", "mad",
+                          "odp", "probe", "queues", "race", "recovery", "tracer", "umr"])
         for name in target.names():
             self.assertIn("mlx5sim-exercise", target.load(name).workload)
 
