@@ -66,6 +66,8 @@ void internals_clock_set(IcountClock clock)
                        &timers_state.vm_clock_lock);
     qatomic_set(&timers_state.qemu_icount, clock.instructions);
     qatomic_set(&timers_state.qemu_icount_bias, clock.idle_time);
+    /* Or the host's time since a CPU last looked idle would be added later. */
+    timers_state.vm_clock_warp_start = -1;
     seqlock_write_unlock(&timers_state.vm_clock_seqlock,
                          &timers_state.vm_clock_lock);
 }
